@@ -1,0 +1,35 @@
+"""Print the table of ratios to peers: ``python -m bench [SUBJECT [WORD ...]]``.
+
+A subject is a module of ``bench/speed``. Words select the cases whose description holds them all.
+"""
+
+import sys
+
+from .harness import all_cases, time_side_by_side
+
+
+def show_time(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
+
+
+def main(subject: str | None = None, *words: str) -> None:
+    print("| Work | Peer | effortkit | Peer's time | Ratio | Goal |")
+    print("|---|---|--:|--:|--:|--:|")
+    for _, case in all_cases(subject):
+        if not all(word.lower() in case.work.lower() for word in words):
+            continue
+        try:
+            calls = case.prepare()
+        except (ImportError, FileNotFoundError) as error:
+            print(f"skipped {case.work}: {error}", file=sys.stderr)
+            continue
+        ours, theirs = time_side_by_side(*calls)
+        ratio = theirs / ours
+        goal = "" if case.goal is None else f"{case.goal:g}x" + " (missed)" * (ratio < case.goal)
+        times = f"{show_time(ours)} | {show_time(theirs)}"
+        print(f"| {case.work} | {case.peer} | {times} | {ratio:,.1f}x | {goal} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

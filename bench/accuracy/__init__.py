@@ -1,0 +1,1 @@
+"""Held-out figures. ``python -m bench.accuracy.NAME`` prints a table of the docs."""

@@ -1,0 +1,49 @@
+"""Cases, and how they are timed."""
+
+import importlib
+import pkgutil
+import timeit
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import speed
+
+THIRD_PARTY_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+Call = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One job, done by effortkit and by a peer.
+
+    `prepare` makes the input, imports the peer and returns the two calls, ours first.
+    `goal` is the least ratio of the peer's time to ours that the project aims for.
+    """
+
+    work: str
+    peer: str
+    goal: float | None
+    prepare: Callable[[], tuple[Call, Call]]
+
+
+def all_cases(subject: str | None = None) -> Iterator[tuple[str, Case]]:
+    """The cases of one subject or of all, each with the name of its subject."""
+    for module in pkgutil.iter_modules(speed.__path__):
+        if subject in (None, module.name) and not module.name.startswith("_"):
+            for case in importlib.import_module(f"{speed.__name__}.{module.name}").cases():
+                yield module.name, case
+
+
+def time_side_by_side(*calls: Call, rounds: int = 7) -> list[float]:
+    """Each call's best time in seconds, warm, over rounds in which the calls take turns."""
+    timers = [timeit.Timer(call) for call in calls]
+    for timer in timers:
+        timer.timeit(1)
+    best = [timer.timeit(1) for timer in timers]
+    repeats = [max(1, min(20_000, int(0.03 / seconds))) for seconds in best]
+    for _ in range(rounds if sum(best) < 1 else 2):
+        for i, timer in enumerate(timers):
+            best[i] = min(best[i], timer.timeit(repeats[i]) / repeats[i])
+    return best

@@ -1,0 +1,106 @@
+"""Numba options, in one place.
+
+Kernels are serial and release the GIL; threads come from ``_parallel``. Numba's own
+``parallel=True`` kills forked children or aborts under threads, depending on its layer.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# These flags vectorise sums. The rest of fastmath would delete NaN and infinity checks.
+# A callee without flags of its own inherits its first caller's, so every decorator sets them.
+OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_EXACT_OPTIONS: dict[str, Any] = {**OPTIONS, "fastmath": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop that Python calls, on first use, and keep it on disk.
+
+    A closure must have a ``__qualname__`` of its own (see `specialised`), and may capture only
+    plain constants and `helper`, `inline` or `exact` functions.
+    """
+    # Numba notices edits to a kernel's own file only. The name carries the other files' state.
+    function.__qualname__ += "_" + _source_stamp(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def specialised(name: str) -> Callable[[Function], Function]:
+    """`kernel` for a closure. Two closures under one name would share each other's results."""
+
+    def decorate(function: Function) -> Function:
+        function.__qualname__ = f"{function.__name__}_{name}"
+        return kernel(function)
+
+    return decorate
+
+
+def helper(function: Function) -> Function:
+    """A function that kernels call. From Python it runs as plain Python."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A `helper` that LLVM always inlines, so that the loop around it can be vectorised."""
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
+def exact(function: Function) -> Function:
+    """An `inline` function whose arithmetic is never reordered."""
+    return cast(Function, register_jitable(forceinline=True, **_EXACT_OPTIONS)(function))
+
+
+def _source_stamp(function: Callable[..., Any]) -> str:
+    captured = [cell.cell_contents for cell in function.__closure__ or ()]
+    return _modules_stamp(frozenset({function.__module__} | _own_modules(captured)))
+
+
+@functools.cache
+def _modules_stamp(roots: frozenset[str]) -> str:
+    """Digest of the compiled-code modules that `roots` import, directly or not."""
+    found, waiting = set(), set(roots)
+    while waiting:
+        name = waiting.pop()
+        found.add(name)
+        waiting |= _own_modules(list(vars(sys.modules[name]).values())) - found
+    digest = hashlib.blake2b(digest_size=4)
+    for name in sorted(found | {__name__}):
+        with contextlib.suppress(OSError, AttributeError, TypeError):  # no source file
+            status = os.stat(cast(str, sys.modules[name].__file__))
+            digest.update(f"{name} {status.st_size} {status.st_mtime_ns}".encode())
+    return digest.hexdigest()
+
+
+def _own_modules(values: Iterable[object]) -> set[str]:
+    """The modules of this package that define `values` and hold compiled code."""
+    names = {
+        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        for value in values
+        if callable(value) or isinstance(value, ModuleType)
+    }
+    return {
+        name
+        for name in names
+        if isinstance(name, str) and name.startswith("effortkit.") and _is_compiled(name)
+    }
+
+
+def _is_compiled(module: str) -> bool:
+    members = vars(sys.modules[module])
+    return any(
+        members.get(decorator.__name__) is decorator
+        for decorator in (kernel, specialised, helper, inline, exact)
+    )

@@ -1,0 +1,42 @@
+"""What every result object can do."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ._render import Table
+
+
+class Result(ABC):
+    """A frozen result that prints as a table, in a terminal and in a notebook.
+
+    Subclasses are ``@dataclass(frozen=True, repr=False, eq=False)`` and define `table`.
+    """
+
+    __slots__ = ()
+
+    @abstractmethod
+    def table(self) -> Table:
+        """The main table."""
+
+    def tables(self) -> list[Table]:
+        """Everything that is printed."""
+        return [self.table()]
+
+    def to_frame(self) -> Any:
+        """The main table as a pandas DataFrame, indexed by its first column."""
+        table = self.table()
+        return table.to_frame().set_index(table.headers[0])
+
+    def to_latex(self) -> str:
+        """The main table as a LaTeX tabular."""
+        return self.table().to_latex()
+
+    def to_markdown(self) -> str:
+        """The main table as Markdown."""
+        return self.table().to_markdown()
+
+    def __repr__(self) -> str:
+        return "\n\n".join(table.to_text() for table in self.tables())
+
+    def _repr_html_(self) -> str:
+        return "".join(table.to_html() for table in self.tables())
