@@ -1,0 +1,233 @@
+"""The ground that all estimators stand on."""
+
+import functools
+import inspect
+import os
+import warnings
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from .._checks import Floats, describe_rows, fraction, one_of
+from .._jit import kernel
+from .._random import draw_seed
+from ..tables.drivers import read_drivers
+from ..tables.encoding import Encoding, Quiet, read_effort
+
+if TYPE_CHECKING:
+    from ..uncertainty.conformal import Calibration
+
+_IMMUTABLE = frozenset({int, float, bool, str, type(None)})
+
+
+class EffortRegressor(RegressorMixin, BaseEstimator):
+    """Base of the estimators: checks, encoding, warnings and calibrated intervals.
+
+    A subclass stores its parameters in ``__init__`` and writes `_fit` and `_predict`. They get
+    finite C-contiguous float64 arrays with one column for each driver that varies, which
+    ``self.encoding_`` describes, and must not write to them. Efforts are above zero.
+    """
+
+    _min_rows: ClassVar[int] = 2
+    _calibration_cv: ClassVar[str | int] = "auto"  # a number of folds, where a fit is slow
+    _accepts_drivers: ClassVar[bool] = True
+
+    def _fit(self, X: Floats, y: Floats) -> None:
+        """Check the parameters and learn. Random models take their seed from ``self.seed_``."""
+        raise NotImplementedError
+
+    def _predict(self, X: Floats) -> Floats:
+        """A new array with one estimate a row. Negative ones are raised to zero afterwards."""
+        raise NotImplementedError
+
+    def _parametric_interval(self, X: Floats, confidence: float) -> Floats:
+        """Optional: the model's own (n, 2) interval."""
+        raise ValueError(f"{type(self).__name__} has no parametric interval")
+
+    def _leave_one_out(self, X: Floats, y: Floats) -> Floats | None:
+        """Optional: for each training row, exactly what a refit without it would predict.
+
+        Rows given as NaN are refitted, and so are those whose absence changes the encoding.
+        """
+        return None
+
+    def _predict_without_each(self, X: Floats, y: Floats, new: Floats) -> Floats | None:
+        """Optional, with `_leave_one_out`: (n, m), what each of those refits says of `new`."""
+        return None
+
+    def _explain(self, X: Floats) -> Any:
+        """Optional: a `Result` that says how the estimates of these rows came about."""
+        raise ValueError(f"{type(self).__name__} does not explain its estimates")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from past projects.
+
+        X is an array, a list of rows, or a pandas or polars frame; it may hold categories,
+        ratings, dates and gaps. y holds the efforts, all above zero.
+        """
+        drivers = read_drivers(X)
+        effort = read_effort(y, X, len(drivers))
+        if getattr(y, "ndim", 1) == 2:
+            message = "A column-vector y was passed when a 1d array was expected"
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        if len(effort) < self._min_rows:
+            raise ValueError(
+                f"{type(self).__name__} needs at least {self._min_rows} projects, but got "
+                f"{len(effort)} sample{'s' * (len(effort) != 1)}"
+            )
+        encoding = Encoding(drivers)
+        if not encoding.columns:
+            names = ", ".join(repr(column.name) for column in drivers.columns)
+            raise ValueError(f"no driver is of use: {names} never vary, or only name the rows")
+        parameters = self._copy_parameters()
+        if "random_state" in parameters:
+            self.seed_ = parameters["random_state"] = _fix_seed(self.random_state)
+        self._history = None  # not fitted, should _fit fail
+        self.encoding_ = encoding
+        self._fit(encoding.matrix, effort)
+        self._history = _History(effort, parameters)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """One estimate a row, never negative.
+
+        A row beyond the training range gets one too, with an `ExtrapolationWarning`.
+        """
+        return _usable(self._predict(self._encode(X)))
+
+    def predict_interval(
+        self, X: Any, confidence: float = 0.8, method: str = "conformal"
+    ) -> Floats:
+        """(n, 2) bounds that should hold each project's actual effort with this probability.
+
+        ``"conformal"`` is calibrated on the held-out errors of all training rows (see
+        `effortkit.uncertainty.Conformal`), at the first call. ``"parametric"`` is the model's own
+        formula, where it has one; it trusts the model's assumptions.
+        """
+        confidence = fraction(confidence, "confidence")
+        if one_of(method, "method", ("conformal", "parametric")) == "parametric":
+            return _usable(self._parametric_interval(self._encode(X), confidence))
+        history = self._fitted()
+        estimates = self.predict(X)
+        if history.calibration is None:
+            from ..uncertainty.conformal import Calibration
+
+            history.calibration = Calibration(
+                type(self)(**history.parameters),
+                self.encoding_.drivers,
+                history.effort,
+                cv=self._calibration_cv,
+                seed=history.parameters.get("random_state", 0),
+            )
+        return history.calibration.interval(X, estimates, confidence)
+
+    def explain(self, X: Any) -> Any:
+        """How the estimates of these rows came about, where the model can say."""
+        return self._explain(self._encode(X))
+
+    def leave_one_out(self) -> Floats | None:
+        """The exact shortcut that `evaluate` uses: NaN for rows to refit, None without one."""
+        effort, encoding = self._fitted().effort, self.encoding_
+        if encoding.has_gaps or len(effort) <= self._min_rows:
+            return None
+        with Quiet():
+            held_out = self._leave_one_out(encoding.matrix, effort)
+        if held_out is None:
+            return None
+        return np.where(encoding.pivotal_rows(), np.nan, np.maximum(held_out, 0.0))
+
+    def predict_without_each(self, X: Any) -> Floats | None:
+        """The shortcut that jackknife+ uses; it holds for the rows that `leave_one_out` gives."""
+        effort, encoding = self._fitted().effort, self.encoding_
+        drivers = read_drivers(X, encoding.drivers, type(self).__name__)
+        new = encoding.transform(drivers)
+        # Fills and the shares that stand for an unseen category differ from refit to refit.
+        if np.isnan(drivers.values).any() or (new[:, encoding.nominal] < 0).any():
+            return None
+        estimates = self._predict_without_each(encoding.matrix, effort, new)
+        return None if estimates is None else np.maximum(estimates, 0.0)
+
+    @property
+    def n_features_in_(self) -> int:
+        self._fitted()
+        return len(self.encoding_.drivers.columns)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        self._fitted()
+        if not self.encoding_.drivers.named:
+            raise AttributeError("the columns of X had no names")
+        return np.array([column.name for column in self.encoding_.drivers.columns], dtype=object)
+
+    def _encode(self, X: Any) -> Floats:
+        self._fitted()
+        return self.encoding_.transform(X, type(self).__name__)
+
+    def _fitted(self) -> "_History":
+        history = self.__dict__.get("_history")
+        if history is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        return history
+
+    def _copy_parameters(self) -> dict[str, Any]:
+        parameters = {}
+        for name in _parameter_names(type(self)):  # type: ignore[arg-type]
+            value = getattr(self, name)
+            parameters[name] = value if type(value) in _IMMUTABLE else clone(value, safe=False)
+        return parameters
+
+    def __sklearn_clone__(self) -> Self:
+        # scikit-learn's own reads the signature twice, which costs more than most fits here.
+        if "_metadata_request" in self.__dict__:
+            return super().__sklearn_clone__()
+        return type(self)(**self._copy_parameters())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.__dict__.get("_history") is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class _History:
+    """What `fit` was given, kept for a calibration that waits for its first use."""
+
+    def __init__(self, effort: Floats, parameters: dict[str, Any]) -> None:
+        self.effort = effort
+        self.parameters = parameters
+        self.calibration: Calibration | None = None
+
+
+@functools.cache
+def _parameter_names(estimator_type: type) -> tuple[str, ...]:
+    return tuple(inspect.signature(estimator_type).parameters)
+
+
+def _fix_seed(random_state: Any) -> int:
+    """A seed that scikit-learn's own estimators accept too."""
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if type(random_state) is int and 0 <= random_state < 2**32:
+        return random_state
+    return draw_seed(random_state) % 2**32
+
+
+def _usable(estimates: Floats) -> Floats:
+    estimates = np.maximum(estimates, 0.0, dtype=np.float64, order="C")
+    if not _all_finite(estimates.reshape(-1)):
+        bad = ~np.isfinite(estimates).reshape(len(estimates), -1).all(axis=1)
+        raise ValueError(f"X is too far from the training rows to estimate {describe_rows(bad)}")
+    return estimates
+
+
+@kernel
+def _all_finite(values: Floats) -> bool:
+    good = 0
+    for i in range(len(values)):
+        good += values[i] < np.inf
+    return good == len(values)

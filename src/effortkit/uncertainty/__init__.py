@@ -1,0 +1,5 @@
+"""Prediction intervals and totals, around any regressor or a team's own estimates."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
