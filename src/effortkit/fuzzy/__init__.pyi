@@ -1,0 +1,11 @@
+from ._clustering import Clustering as Clustering
+from ._clustering import ConvergenceWarning as ConvergenceWarning
+from ._clustering import cmeans as cmeans
+from ._mamdani import MamdaniSystem as MamdaniSystem
+from ._plots import plot_sets as plot_sets
+from ._sets import ClusterCurve as ClusterCurve
+from ._sets import FuzzySet as FuzzySet
+from ._sets import Gaussian as Gaussian
+from ._sets import Trapezoid as Trapezoid
+from ._sets import Triangle as Triangle
+from ._sets import memberships as memberships
