@@ -1,0 +1,75 @@
+"""The `effortkit` command, which loads its subcommands and turns bad input into one message."""
+
+import importlib
+import io
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from .. import __version__
+from ._output import note
+
+# Each lives in the module of its name, which must import nothing slow at its top.
+COMMANDS = [
+    "score",
+    "compare",
+]
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+    def show(self, file: Any = None) -> None:
+        note(f"Error: {self.message}")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return importlib.import_module(f"{__package__}._{cmd_name}").command
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = _WarningPrinter()
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # click leaves quietly
+            except (ValueError, OSError) as error:
+                raise _BadInput(str(error)) from None
+            except MemoryError:
+                raise _BadInput("there is not enough memory for this") from None
+
+
+class _WarningPrinter:
+    """Prints each warning once, as a plain line."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def __call__(self, message: Warning | str, *origin: Any, **more: Any) -> None:
+        if str(message) not in self._seen:
+            self._seen.add(str(message))
+            note(f"Warning: {message}")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="effortkit")
+def main() -> None:
+    """Measure, make and calibrate software effort estimates.
+
+    FILE is CSV, TSV, ARFF, XLSX, XLS or Parquet; - is standard input. With no file, a command
+    runs on a bundled table.
+    """

@@ -1,0 +1,187 @@
+"""Options that several commands share, and the loading of the table that they describe."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ._output import FORMATS, note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..tables import EstimateLog
+
+Command = Callable[..., Any]
+
+_DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="How to print the result.",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed prints the same result.",
+)
+actual_option = click.option(
+    "--actual", metavar="COL", help="The column of actual effort. By default found by its name."
+)
+estimate_option = click.option(
+    "--estimate",
+    "estimates",
+    metavar="COL",
+    multiple=True,
+    help="A column of estimates. By default found by its name.",
+)
+by_option = click.option(
+    "--by", metavar="COL", help="Split by this column, or by project, year, quarter or month."
+)
+
+
+def confidence_option(default: float) -> Callable[[Command], Command]:
+    return click.option(
+        "--confidence",
+        type=float,
+        default=default,
+        show_default=True,
+        metavar="LEVEL",
+        help="The level of the intervals.",
+    )
+
+
+def split_names(text: str) -> list[str]:
+    """The names in "a, b", without repeats."""
+    return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads tables as the options say."""
+
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    hours_per_day: float | None = None
+
+    def read(self, path: str | None, bundled: str = "mobile38") -> "pd.DataFrame":
+        """The table at `path`, or a bundled one. Ambiguous columns stay text until they are used."""
+        from .. import datasets
+        from ..tables import read_table
+
+        if path is None:
+            note(f"No file given: using the bundled table {bundled}.")
+            return read_table(datasets.path(bundled))
+        table = read_table(
+            path,
+            sheet=self.sheet,
+            delimiter="\t" if self.delimiter in ("tab", r"\t") else self.delimiter,
+            decimal=_DECIMAL_MARKS.get(self.decimal or ""),
+            date_order=self.date_order,
+            hours_per_day=self.hours_per_day,
+            ambiguous="keep",
+        )
+        for remark in table.attrs["notes"]:
+            note(remark)
+        return table
+
+
+@dataclass(frozen=True)
+class LogSource:
+    """A file of estimates and actuals, and what the options say about it."""
+
+    reader: Reader
+    file: str | None = None
+    actual: str | None = None
+    estimates: tuple[str, ...] = ()
+    all_rows: bool = False
+    finished: tuple[str, ...] = ()
+
+    def load(
+        self, *, several: bool = False, points: bool = False, default_estimate: str = "model_1"
+    ) -> "EstimateLog":
+        """The log, with its notes printed. `default_estimate` is for the bundled table."""
+        from ..tables import estimate_log
+        from ..tables.names import listed
+
+        is_choice_ours = self.file is None and not several
+        log = estimate_log(
+            self.reader.read(self.file, bundled="ucp28"),
+            actual=self.actual,
+            estimates=self.estimates or [default_estimate] * is_choice_ours,
+            all_rows=self.all_rows,
+            finished=self.finished,
+            several=several,
+            points=points,
+            hours_per_day=self.reader.hours_per_day,
+        )
+        note(
+            f"Actual: {log.actual_column!r}{f' ({log.unit})' if log.unit else ''}. "
+            f"Estimate{'s' * (len(log.estimates) > 1)}: {listed(log.estimates)}."
+        )
+        for remark in [*log.notes, *[log.summary()] * bool(log.rows_skipped and log.rows_used)]:
+            note(remark)
+        return log
+
+
+_READING_OPTIONS = [
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or from 1."),
+    click.option("--delimiter", metavar="CHAR", help="The character between cells, or tab."),
+    click.option(
+        "--decimal",
+        type=click.Choice(list(_DECIMAL_MARKS)),
+        metavar="[point|comma]",
+        help="The decimal mark, where 1.130 could be read two ways.",
+    ),
+    click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+        help="The order in dates, where 01/02/24 could be read two ways.",
+    ),
+    click.option("--hours-per-day", type=float, metavar="H", help="The length of a working day."),
+]
+_LOG_OPTIONS = [
+    click.argument("file", required=False),
+    actual_option,
+    estimate_option,
+    click.option("--all-rows", is_flag=True, help="Also use open and cancelled work."),
+    click.option(
+        "--finished", metavar="STATUS", multiple=True, help="One more status that means finished."
+    ),
+]
+
+
+def reading_options(command: Command) -> Command:
+    """Add the options for reading files; the command receives them as `reader`."""
+    return _gather(command, _READING_OPTIONS, Reader, "reader")
+
+
+def log_options(command: Command) -> Command:
+    """Add FILE and the options for reading it as a log; the command receives them as `source`."""
+    gathered = _gather(command, [], LogSource, "source")
+    return _gather(gathered, _LOG_OPTIONS + _READING_OPTIONS, Reader, "reader")
+
+
+def _gather(command: Command, options: list[Any], holder: Any, name: str) -> Command:
+    """Add `options`, and pass the values of `holder`'s fields as one argument."""
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> Any:
+        fields = {field.name: values.pop(field.name) for field in dataclasses.fields(holder)}
+        return command(**values, **{name: holder(**fields)})
+
+    for option in reversed(options):
+        gathered = option(gathered)
+    return gathered

@@ -1,0 +1,15 @@
+from .columns import date_column as date_column
+from .columns import find_column as find_column
+from .columns import label_column as label_column
+from .columns import line_numbers as line_numbers
+from .columns import locate as locate
+from .columns import number_column as number_column
+from .columns import require_readable as require_readable
+from .columns import unit_of as unit_of
+from .log import EstimateLog as EstimateLog
+from .log import estimate_log as estimate_log
+from .names import name_key as name_key
+from .names import name_words as name_words
+from .reading import read_table as read_table
+from .roles import find_effort as find_effort
+from .roles import find_estimates as find_estimates

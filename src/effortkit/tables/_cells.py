@@ -1,0 +1,126 @@
+"""Columns of text cells, held by Arrow, and the table that they make before it has types."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .._checks import Ints, Mask
+
+Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of strings, with null for an empty cell
+
+# These mean "no value" among numbers and dates. Among text they are text: a team may be named NA.
+MISSING = frozenset(
+    ["", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat"]
+) | {"null", "none", "<na>", "tbd"}
+
+
+@dataclass
+class TextTable:
+    """Named columns of text, each row with its line in the file."""
+
+    names: list[str]
+    columns: list[Cells]
+    lines: Ints
+    notes: list[str] = field(default_factory=list)
+    units: dict[int, str] = field(default_factory=dict)  # by position, from a row of units
+    marks: dict[int, str] = field(default_factory=dict)  # decimal marks that the format fixes
+    texts: set[int] = field(default_factory=set)  # columns that the format declares as text
+    likely_mark: str | None = None  # the decimal mark, if no cell shows it
+    line_word: str = "line"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A column as numbers or dates: one set of values for each convention that fits every cell."""
+
+    kind: str  # "number", "duration" or "date"
+    values: dict[str, Any]
+    shows_convention: bool = False  # the cells rule out the other conventions
+    unit: str | None = None
+    note: str = ""
+    example: str = ""  # a cell that the conventions read differently
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """A cell that keeps a column from being read as numbers or dates."""
+
+    kind: str
+    cell: str
+    reason: str
+
+
+def as_cells(texts: Any) -> Cells:
+    return pa.chunked_array([pa.array(texts, pa.string())])
+
+
+def as_mask(flags: Any) -> Mask:
+    """Arrow's booleans as NumPy's, with null as False."""
+    return np.asarray(pc.fill_null(flags, False))
+
+
+def matches(cells: Any, pattern: str) -> Mask:
+    return as_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+
+def tidy(cells: Any) -> Any:
+    """Lower case, plain digits and spaces, nothing at either end, and null for "no value"."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
+    cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    return pc.if_else(pc.is_in(cells, pa.array(MISSING)), pa.scalar(None, cells.type), cells)
+
+
+def sample(cells: Cells, size: int = 200) -> Any:
+    """Filled cells from all along the column."""
+    if len(cells) <= size:
+        return cells.drop_null().combine_chunks()
+    if cells.null_count > len(cells) // 2:
+        return sample(cells.drop_null(), size)
+    step = max(1, cells.num_chunks // 20)
+    chunks = cells.chunks[::step]
+    picks = [np.linspace(0, len(chunk), size // len(chunks), False, dtype=int) for chunk in chunks]
+    taken = [chunk.take(rows) for chunk, rows in zip(chunks, picks, strict=True) if len(chunk)]
+    return pa.chunked_array(taken, cells.type).drop_null().combine_chunks()
+
+
+def read_distinct(cells: Cells, read: Callable[[Any], Reading | Misfit]) -> Reading | Misfit:
+    """Apply `read` to the distinct cells, tidied and filled, and spread its values over the rows.
+
+    A `Misfit` or an example comes back spelt as in the file.
+    """
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    tidied = tidy(encoded.dictionary)
+    filled = as_mask(pc.is_valid(tidied))
+    result = read(tidied.drop_null())
+
+    def as_written(cell: str) -> str:
+        return encoded.dictionary[pc.index(tidied, cell).as_py()].as_py() if cell else ""
+
+    if isinstance(result, Misfit):
+        return Misfit(result.kind, as_written(result.cell), result.reason)
+    slots = np.append(np.where(filled, np.cumsum(filled) - 1, -1), -1)
+    rows = slots[np.asarray(pc.fill_null(encoded.indices, -1))]
+
+    def spread(values: Any) -> Any:
+        if len(rows) and rows.min() >= 0:
+            return values[rows]
+        gap = np.datetime64("NaT", "us") if result.kind == "date" else np.nan
+        return np.append(values, gap)[rows]
+
+    return Reading(
+        result.kind,
+        {convention: spread(values) for convention, values in result.values.items()},
+        result.shows_convention,
+        result.unit,
+        result.note,
+        as_written(result.example),
+    )
+
+
+def first_where(cells: Any, flags: Mask) -> str:
+    return cells[int(np.argmax(flags))].as_py()

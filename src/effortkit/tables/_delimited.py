@@ -1,0 +1,158 @@
+"""CSV, TSV and their kin as columns of text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from .._checks import Ints
+from ._cells import Cells, TextTable
+from ._layout import HEAD_ROWS, find_header, lay_out, without_blank_columns
+from .names import counted
+
+_DELIMITERS = ",;\t|"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_BATCH_ROWS = 20_000
+_LONGEST_CELL = 2**30
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Text in any of the usual encodings, as UTF-8 without a byte-order mark."""
+    if data.isascii() and b"\0" not in data[:4]:
+        return data
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
+    try:
+        return data.decode(found or "utf-8").removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252") from None
+
+
+def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
+    """The table in UTF-8 text."""
+    declared = re.match(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', data)
+    delimiter = delimiter or (declared[1].decode() if declared else _find_delimiter(data))
+    records = _records(data, 1 + bool(declared), delimiter)
+    filled = (record for record in records if any(cell.strip() for cell in record[2]))
+    head = list(itertools.islice(filled, HEAD_ROWS))
+    if not head:
+        raise ValueError("it is empty")
+    rows = [cells for _, _, cells in head]
+    at = find_header(rows)
+    first_line = head[at][1] + 1
+
+    header = rows[at]
+    parsed = _parse_regular(data, first_line, delimiter, len(header))
+    columns, lines, notes = parsed or _parse_irregular(data, first_line, delimiter, header)
+    table = without_blank_columns(lay_out(rows[:at], header, columns, lines), header)
+    table.notes += notes
+    table.likely_mark = "." if delimiter == "," and len(header) > 1 else None
+    return table
+
+
+def _find_delimiter(data: bytes) -> str:
+    lines = [line for line in data[:100_000].decode(errors="ignore").splitlines() if line.strip()]
+    text = "\n".join(lines[:40])
+    present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
+    if len(present) < 2:
+        return present[0] if present else ","
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=text.count)
+
+
+def _records(data: bytes, first_line: int, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record from `first_line` on: its first line, its last line and its cells."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    # A last, blank line ends up inside any quote that is never closed.
+    source = itertools.chain(itertools.islice(text, first_line - 1, None), ["\0\n"])
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    start = first_line
+    for cells in reader:
+        if cells and cells[-1].endswith("\0\n"):
+            raise ValueError(f'a quote (") that opens on line {start} is never closed')
+        if cells != ["\0"]:
+            yield start, first_line + reader.line_num - 1, cells
+        start = first_line + reader.line_num
+
+
+def _parse_regular(
+    data: bytes, first_line: int, delimiter: str, width: int
+) -> tuple[list[Cells], Ints, list[str]] | None:
+    """The quick way, for rows that are all as wide as the header and take a line each."""
+    start = 0
+    for line_end in itertools.islice(re.finditer(rb"\r\n?|\n|\Z", data), first_line - 1):
+        start = line_end.end()
+    names = [str(i) for i in range(width)]
+    has_quotes = data.find(b'"', start) >= 0
+    try:
+        columns = pyarrow.csv.read_csv(
+            pa.py_buffer(data)[start:],
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=has_quotes
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    texts = (chunk.buffers()[2] for cells in columns for chunk in cells.chunks)
+    if has_quotes and any(text is not None and _is_irregular(text.to_pybytes()) for text in texts):
+        return None
+    if has_quotes and any(pc.any(pc.starts_with(cells, ' "')).as_py() for cells in columns):
+        return None
+    return columns, np.arange(first_line, first_line + len(columns[0])), []
+
+
+def _is_irregular(text: bytes) -> bool:
+    return b"\n" in text or b"\r" in text
+
+
+def _parse_irregular(
+    data: bytes, first_line: int, delimiter: str, header: list[str]
+) -> tuple[list[Cells], Ints, list[str]]:
+    """For short rows, cells of several lines and spaces before quotes."""
+    width = len(header)
+    batches: list[Any] = []
+    lines: list[Ints] = [np.empty(0, np.int64)]
+    short: list[int] = []
+    records = _records(data, first_line, delimiter)
+    while True:
+        starts, flat = [], []
+        for start, _, cells in itertools.islice(records, _BATCH_ROWS):
+            if len(cells) != width:
+                if any(cell.strip() for cell in cells[width:]):
+                    raise ValueError(
+                        f"line {start} has {len(cells)} cells, but the header has {width}. "
+                        f"Put quotes around any cell that holds {delimiter!r}"
+                    )
+                short += [start] * (len(cells) > 1 and any(header[len(cells) :]))
+                cells = (cells + [""] * width)[:width]
+            starts.append(start)
+            flat += cells
+        if not starts:
+            break
+        batch = pa.array(flat, pa.string())
+        batches.append(pc.if_else(pc.equal(batch, ""), pa.scalar(None, pa.string()), batch))
+        lines.append(np.array(starts))
+    columns = [pa.chunked_array([b[i::width] for b in batches], pa.string()) for i in range(width)]
+    notes = [
+        f"Filled {counted(len(short), 'short row')} with empty cells (the first is line {line})."
+        for line in short[:1]
+    ]
+    return columns, np.concatenate(lines), notes

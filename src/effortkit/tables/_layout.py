@@ -1,0 +1,282 @@
+"""Where the table lies among titles, units, empty rows, totals and footers."""
+
+import re
+import statistics
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .._checks import Ints, Mask
+from ._cells import MISSING, Cells, TextTable, as_mask, matches, sample, tidy
+from ._dates import DATE
+from ._durations import DURATION
+from ._numbers import NUMBER, read_numbers
+from .names import UNIT_WORDS, counted, name_words, unit_in_name, vocabulary
+
+HEAD_ROWS = 100  # the header is among the first filled rows
+_VALUE = f"{NUMBER}|{DATE}|{DURATION}"
+_UNIT_ROW_WORDS = UNIT_WORDS | vocabulary("% person man in kloc loc fp usd eur yyyy mm dd date")
+_TOTAL = r"(?:grand |sub-? ?)?totals?"
+_SUMMARY = (
+    rf"(?:{_TOTAL}|sum|σ|average|avg|mean|median|count|min|max|overall|gesamt\w*|summe|totaal"  # noqa: RUF001
+    r"|totale|somme|suma|итого|合计|合計)\s*:?"
+)
+_LAST_ROWS = 8
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int:
+    """The position of the row that names the columns: the one with text above the most values."""
+    width = max(map(len, rows))
+    cells = tidy(pa.array([cell for row in rows for cell in (*row, *[""] * (width - len(row)))]))
+    filled = as_mask(pc.is_valid(cells)).reshape(len(rows), width)
+    values = matches(cells, _VALUE).reshape(len(rows), width)
+    labels = filled & ~values
+    if not labels.any():
+        raise ValueError("the table needs a first row that names its columns")
+
+    last_with_values = np.flatnonzero(values.any(axis=1))[-50:]
+    body = last_with_values[len(last_with_values) // 2 :]
+    if not len(body):
+        return int(np.argmax(filled.sum(axis=1)))
+    holds_values = 2 * values[body].sum(axis=0) > filled[body].sum(axis=0)
+    over_values = (labels & holds_values).sum(axis=1)
+    is_full = filled.sum(axis=1) >= statistics.median_low(filled[body].sum(axis=1))
+    is_data = values.any(axis=1) & (over_values == 0) & is_full
+    first_data = int(np.argmax(is_data)) if is_data.any() else len(rows) - 1
+
+    def merit(i: int) -> tuple[int, ...]:
+        distinct = {rows[i][j] for j in np.flatnonzero(labels[i])}
+        is_above_values = i + 1 < len(rows) and values[i + 1].any()
+        return not _is_units(rows[i]), over_values[i], len(distinct), is_above_values, -i
+
+    header = max(range(first_data + 1), key=merit)
+    if not labels[header].any():
+        raise ValueError("the table needs a first row that names its columns")
+    return header
+
+
+def lay_out(
+    above: Sequence[Sequence[str]],
+    header: Sequence[str],
+    columns: list[Cells],
+    lines: Ints,
+    line_word: str = "line",
+) -> TextTable:
+    """The table below `header`, less the rows that are not projects. Every column is kept."""
+    names = [*header, *[""] * (len(columns) - len(header))][: len(columns)]
+    table = TextTable(_name_columns(names, above), columns, lines, line_word=line_word)
+    if above:
+        first = next(cell for cell in above[0] if cell.strip()).strip()[:40]
+        table.notes.append(f"Passed over {counted(len(above), 'row')} above the header: {first!r}.")
+
+    _drop(table, _empty_rows(columns), "empty row")
+    if len(table.lines) > 1 and _is_units(units := _row(table, 0)) and _has_values_below(table):
+        found = {i: unit_in_name(f"({cell})") for i, cell in enumerate(units)}
+        table.units = {i: unit for i, unit in found.items() if unit}
+        _drop(table, np.arange(len(table.lines)) == 0, "row", " of units")
+    _drop(table, _repeated_headers(table, names), "repeated header")
+    _drop(table, _footers(table), "row", " of text below the table")
+    _drop(table, _totals(table), "row", " of totals")
+    return table
+
+
+def without_blank_columns(table: TextTable, header: Sequence[str]) -> TextTable:
+    """Less the columns that have neither a name nor a value, as a trailing separator leaves."""
+    for i in reversed(range(len(table.columns))):
+        unnamed = i >= len(header) or not header[i].strip()
+        if unnamed and not len(tidy(pc.unique(table.columns[i])).drop_null()):
+            del table.names[i], table.columns[i]
+            table.units = {j - (j > i): unit for j, unit in table.units.items() if j != i}
+            table.marks = {j - (j > i): mark for j, mark in table.marks.items() if j != i}
+    return table
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Tidy names, with repeats numbered as pandas does: Sprint, Sprint.1."""
+    tidied = [
+        " ".join(unicodedata.normalize("NFC", name).split()).strip("\ufeff") for name in names
+    ]
+    taken, repeats = set(tidied), Counter[str]()
+    result = []
+    for i, name in enumerate(tidied):
+        base = unique = name or f"column {i + 1}"
+        if repeats[base] or (not name and base in taken):
+            while (unique := f"{base}.{max(repeats[base], 1)}") in taken:
+                repeats[base] += 1
+        repeats[base] += 1
+        taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def _name_columns(header: list[str], above: Sequence[Sequence[str]]) -> list[str]:
+    """Where the header repeats itself under a row of groups, put the group in front."""
+    groups = [*above[-1], *[""] * len(header)] if above else []
+    if sum(bool(group.strip()) for group in groups) < 2:
+        return unique_names(header)
+    repeats, group, names = Counter(header), "", []
+    for name, cell in zip(header, groups, strict=False):
+        group = cell.strip() or group
+        names.append(f"{group} {name}" if name and repeats[name] > 1 else name or cell)
+    return unique_names(names)
+
+
+def _drop(table: TextTable, rows: Mask, noun: str, detail: str = "") -> None:
+    dropped = table.lines[rows]
+    if not len(dropped):
+        return
+    kept = len(rows) - len(dropped)
+    at_end = rows[kept:].all()
+    table.columns = [cells[:kept] if at_end else cells.filter(~rows) for cells in table.columns]
+    table.lines = table.lines[:kept] if at_end else table.lines[~rows]
+    if not (at_end and noun == "empty row"):
+        where = ", ".join(map(str, dropped[:5])) + ", ..." * (len(dropped) > 5)
+        word = table.line_word + "s" * (len(dropped) > 1)
+        table.notes.append(f"Passed over {counted(len(dropped), noun)}{detail} ({word} {where}).")
+
+
+def _row(table: TextTable, row: int) -> list[str]:
+    return [(cells[row].as_py() or "").strip() for cells in table.columns]
+
+
+def _empty_rows(columns: list[Cells]) -> Mask:
+    empty = np.ones(len(columns[0]), bool)
+    for cells in sorted(columns, key=lambda cells: cells.null_count):
+        empty &= ~as_mask(pc.invert(pc.utf8_is_space(cells)))
+        if not empty.any():
+            break
+    return empty
+
+
+def _is_units(row: Sequence[str]) -> bool:
+    filled = [cell.strip() for cell in row if cell.strip()]
+    if len(filled) == len(row) and any(cell.lower() in ("hours", "days") for cell in row[:1]):
+        return False  # a header may well be "hours,points"
+    return bool(filled) and all(
+        re.fullmatch(r"[-\N{EN DASH}\N{EM DASH}]+|\(\D*\)|\[\D*\]", cell)
+        or (name_words(cell) and _UNIT_ROW_WORDS.issuperset(name_words(cell)))
+        for cell in filled
+    )
+
+
+def _has_values_below(table: TextTable) -> bool:
+    return any(matches(tidy(cells[1:20]), _VALUE).any() for cells in table.columns)
+
+
+def _repeated_headers(table: TextTable, names: list[str]) -> Mask:
+    """Rows that repeat the header, as where two exports were joined."""
+    repeated = np.ones(len(table.lines), bool)
+    for name, cells in reversed(list(zip(names, table.columns, strict=True))):
+        if name and repeated.any():
+            repeated &= as_mask(pc.ends_with(cells, name))  # a byte-order mark may stand in front
+    return repeated
+
+
+def _footers(table: TextTable) -> Mask:
+    """Last rows that hold one remark and nothing else."""
+    footer = np.zeros(len(table.lines), bool)
+    for row in reversed(range(max(1, len(footer) - _LAST_ROWS), len(footer))):
+        remark, *rest = _row(table, row)
+        if not rest or any(rest) or remark.lower() in MISSING or _is_value(remark):
+            break
+        is_set_apart = table.lines[row] > table.lines[row - 1] + 1
+        if not (is_set_apart or remark[0] in "`#*(" or _holds_values(table.columns[0])):
+            continue
+        footer[row:] = True
+    return footer
+
+
+def _totals(table: TextTable) -> Mask:
+    """Rows that sum up other rows. A task may be named Total, so a label alone is not enough."""
+    totals = np.zeros(len(table.lines), bool)
+    if len(totals) < 2:
+        return totals
+    label_columns = table.columns[:3]
+    candidates = set(range(max(1, len(totals) - _LAST_ROWS), len(totals)))
+    for cells in label_columns:
+        start = 0
+        for chunk in cells.chunks:
+            text = chunk.buffers()[2]
+            if text is not None and re.search(rb"otal|OTAL", text):
+                labelled = matches(chunk, rf"(?i)\s*(?:{_TOTAL}\b.*|.*\b{_TOTAL}:?\s*)")
+                candidates.update((start + np.flatnonzero(labelled)).tolist())
+            start += len(chunk)
+    return _Totals(table).among(sorted(candidates - {0}), totals)
+
+
+class _Totals:
+    """Decides which rows are totals, converting a column only when a sum must be checked."""
+
+    def __init__(self, table: TextTable) -> None:
+        self._table = table
+        self._numbers: dict[int, list[np.ndarray]] = {}
+
+    def among(self, rows: list[int], totals: Mask) -> Mask:
+        positions = pa.array(rows)
+        picked = [_take(cells, positions) for cells in self._table.columns]
+        are_values = np.array([matches(tidy(cells), NUMBER + "|" + DURATION) for cells in picked]).T
+        texts = zip(*(pc.fill_null(cells, "").to_pylist() for cells in picked), strict=True)
+        start = 0
+        for row, cells, is_value in zip(rows, texts, are_values, strict=True):
+            labels = [
+                cell.strip().lower()
+                for cell, value in zip(cells, is_value, strict=True)
+                if not value and cell.strip().lower() not in MISSING
+            ]
+            is_last = row == len(totals) - 1
+            if self._is_total(row, labels, np.flatnonzero(is_value), start, totals, is_last):
+                totals[row], start = True, row + 1
+        return totals
+
+    def _is_total(
+        self, row: int, labels: list[str], valued: Ints, start: int, totals: Mask, is_last: bool
+    ) -> bool:
+        if not len(valued) or len(labels) > 2:
+            return False
+        says_total = any(re.search(rf"\b{_TOTAL}\b", label) for label in labels)
+        is_summary = any(re.fullmatch(_SUMMARY, label) for label in labels)
+        if is_summary and len(labels) == 1 and (says_total or totals[row - 1] or is_last):
+            # Max is also a name, and Sum a task: they need company or a matching sum.
+            is_common_name = labels[0] in ("max", "min", "count") and not totals[row - 1]
+            return not is_common_name
+        if not (says_total or is_summary or (is_last and not labels and row >= 3)):
+            return False
+        sums = sum(self._is_sum(column, row, start, totals) for column in valued)
+        return sums == len(valued) >= 2 or (bool(labels) and 2 * sums >= len(valued))
+
+    def _is_sum(self, column: int, row: int, start: int, totals: Mask) -> bool:
+        cells = self._table.columns[column]
+        if column not in self._numbers:
+            # A sum is at least as large as the cell above it; most last rows fail here, cheaply.
+            near = read_numbers(cells[max(0, row - 30) : row + 1], ".,")
+            if not any(_could_be_sum(values) for values in getattr(near, "values", {}).values()):
+                return False
+            self._numbers[column] = list(getattr(read_numbers(cells, ".,"), "values", {}).values())
+        return any(
+            np.isclose(np.nansum(values[first:row][~totals[first:row]]), values[row], rtol=1e-3)
+            for values in self._numbers[column]
+            for first in {0, start}
+            if row > first and values[row] > 0
+        )
+
+
+def _could_be_sum(values: np.ndarray) -> bool:
+    return len(values) <= 30 or bool(values[-1] >= values[-2] and values[-1] > 0)
+
+
+def _take(cells: Cells, positions: pa.Array) -> pa.Array:
+    """`cells.take`, which would otherwise join all chunks first, even for the last few rows."""
+    first = positions[0].as_py()
+    return cells[first:].take(pc.subtract(positions, first)).combine_chunks()
+
+
+def _is_value(cell: str) -> bool:
+    return bool(matches(tidy(pa.array([cell])), _VALUE)[0])
+
+
+def _holds_values(cells: Cells) -> bool:
+    return bool(matches(tidy(sample(cells)), _VALUE).mean() > 0.5)

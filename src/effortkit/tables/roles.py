@@ -1,0 +1,203 @@
+"""Which column is the actual, which the estimates, and which tell time, status and project.
+
+Names decide, word by word. Where two columns have an equal claim to be the actual, neither is taken.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from .columns import find_column
+from .names import UNIT_WORDS, listed, name_key, name_words, vocabulary
+
+_ACTUAL = vocabulary(
+    "actual actuals act real spent timespent logged worked tracked booked observed true ist reel "
+    "istaufwand tatsachlich"
+)
+_ACTUAL_NAMES = vocabulary("completedwork timetaken hourstaken")
+_ESTIMATE = vocabulary(
+    "estimate estimates estimated estimation est estim predicted prediction pred forecast "
+    "forecasted model planned plan budget budgeted expected guess quoted soll sollaufwand "
+    "schatzung geschatzt estime estimado estimacion"
+)
+_EFFORT = vocabulary("effort efforts aufwand esfuerzo")
+_FILLERS = UNIT_WORDS | vocabulary("person man staff total in of work time")
+# Sums over sub-tasks, what is left, and figures worked out from the actual and the estimate.
+_DERIVED = vocabulary(
+    "σ aggregate remaining left rest ratio error err diff difference delta variance deviation "  # noqa: RUF001
+    "accuracy mre mer % percent pct vs per rate overrun residual"
+)
+_ABOUT = vocabulary(
+    "id by method type date on at version confidence count name meaning kind basis source note "
+    "notes comment unit status owner year start end finish completion delivery"
+)
+_QUANTITIES = {
+    "cost": vocabulary("cost costs price usd eur revenue"),
+    "duration": vocabulary("duration length schedule elapsed"),
+    "size": vocabulary("size loc kloc sloc ksloc fp ucp scope team defects"),
+}
+_POINTS = vocabulary("storypoints storypoint storypointestimate points pts sp")
+
+_NOT_HAPPENED = vocabulary("due planned plan target expected deadline baseline forecast scheduled")
+_COMPLETED = [
+    vocabulary("completed completion resolved resolution resolutiondate finished done delivered"),
+    vocabulary("closed close finish end ended"),
+]
+_STARTED = [
+    vocabulary("estimate estimated estimation"),
+    vocabulary("created creation opened submitted reported"),
+    vocabulary("start started begin began"),
+]
+
+
+def find_effort(table: pd.DataFrame, name: Any = None) -> Any:
+    """The column of actual effort: the one named, or the only one that clearly is.
+
+    Raises a ValueError that lists the candidates if there is none, or more than one.
+    """
+    if name is not None:
+        return find_column(table, name)
+    claims = {column: _effort_claim(column) for column in _amount_columns(table)}
+    strongest = max(claims.values(), default=0)
+    best = [column for column in claims if claims[column] == strongest > 0]
+    filled = [column for column in best if table[column].notna().any()] or best
+    if len(filled) == 1:
+        return filled[0]
+    if filled:
+        raise ValueError(f"the actual effort could be {listed(filled)}. Choose one with --actual")
+    raise ValueError(f"no column is clearly the actual effort. {candidates(table, '--actual')}")
+
+
+def find_estimates(table: pd.DataFrame, actual: Any) -> list[Any]:
+    """Every column whose name says that it estimates what `actual` measures. There may be none."""
+    found = [
+        column
+        for column in _amount_columns(table)
+        if column != actual
+        and _says_estimate(words := _words(column))
+        and words.isdisjoint(_DERIVED | _ABOUT | _ACTUAL)
+        and not _is_points(column)
+        and _quantity(words) in (None, _quantity(_words(actual)))
+        # A text column named "model" names a model; one named "estimate" has bad cells.
+        and (_is_numeric(table, column) or not words & {"model", "plan"})
+    ]
+    numeric = [column for column in found if _is_numeric(table, column)] or found
+    return [column for column in numeric if table[column].notna().any()] or numeric
+
+
+def find_points(table: pd.DataFrame) -> Any:
+    """The column of story points, or None."""
+    found = (name for name in table.columns if _is_points(name) and _is_numeric(table, name))
+    return next((name for name in found if table[name].notna().any()), None)
+
+
+def find_completed(table: pd.DataFrame) -> Any:
+    """The column that says when work was completed, or None."""
+    dated = [name for name in _date_columns(table) if _words(name).isdisjoint(_ESTIMATE)]
+    return _first_claim(dated, _COMPLETED)
+
+
+def find_started(table: pd.DataFrame) -> Any:
+    """The column that says when work was estimated, created or started, or None."""
+    others = _COMPLETED[0] | _COMPLETED[1] | {"delivery", "updated", "modified", "viewed"}
+    dated = [name for name in _date_columns(table) if _words(name).isdisjoint(others)]
+    found = _first_claim(dated, _STARTED)
+    return dated[0] if found is None and len(dated) == 1 else found
+
+
+def find_named(table: pd.DataFrame, keys: str) -> Any:
+    """The filled column with the earliest of these space-separated name keys, or None."""
+    by_key = {name_key(name): name for name in reversed(table.columns)}
+    found = (by_key[key] for key in keys.split() if key in by_key)
+    return next((name for name in found if table[name].notna().any()), None)
+
+
+def names_effort(name: str) -> bool:
+    """Whether a header speaks of effort, actual or estimated."""
+    return _effort_claim(name) > 0 or _says_estimate(_words(name))
+
+
+def candidates(table: pd.DataFrame, option: str, besides: Any = None) -> str:
+    """The end of a message that asks for a column."""
+    numeric = [name for name in table.columns if name != besides and _is_numeric(table, name)]
+    if numeric:
+        return f"Name it with {option}; the candidates are {listed(numeric, 40)}"
+    return f"None of the columns {listed(table.columns)} holds numbers that could be it"
+
+
+def _words(name: Any) -> frozenset[str]:
+    """The name's words, also where they are run together as in HOURSACTUAL."""
+    words = set(name_words(name))
+    for word in words - _ACTUAL - _ESTIMATE - _EFFORT:
+        for stem in ("actual", "estimated", "estimate", "effort", "predicted", "planned", "spent"):
+            if stem in word:
+                words |= {stem, *word.split(stem)} - {""}
+                words.discard(word)
+                break
+    return frozenset(words)
+
+
+def _says_estimate(words: frozenset[str]) -> bool:
+    return not words.isdisjoint(_ESTIMATE)
+
+
+def _is_points(name: Any) -> bool:
+    key = name_key(name).removeprefix("customfield")
+    return key in _POINTS or "storypoint" in key
+
+
+def _quantity(words: frozenset[str]) -> str | None:
+    """What is measured, if it is not effort."""
+    if words.isdisjoint(_EFFORT):
+        for quantity, telling in _QUANTITIES.items():
+            if words & telling:
+                return quantity
+    return None
+
+
+def _effort_claim(name: Any) -> int:
+    """How strongly a name says "actual effort"; 0 if it does not."""
+    words = _words(name)
+    if name_key(name) in _ACTUAL_NAMES:
+        return 4
+    if words & (_DERIVED | _ABOUT) or _says_estimate(words):
+        return 0
+    if words & _ACTUAL:
+        return 1 if _quantity(words) else 4
+    named = {word for word in words if not word.isdecimal()}
+    says_effort = bool(words & _EFFORT)
+    if named <= _EFFORT | _FILLERS and (says_effort or words & {"hours", "hrs", "manhours"}):
+        return 3
+    return 2 if says_effort else 0
+
+
+def _is_numeric(table: pd.DataFrame, name: Any) -> bool:
+    """Whether it holds numbers, but for a bad cell or a doubtful decimal mark."""
+    meant = table.attrs.get("kinds", {}).get(name)
+    return table[name].dtype.kind in "iufm" or meant in ("number", "duration")
+
+
+def _amount_columns(table: pd.DataFrame) -> list[Any]:
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise ValueError(f"the table has more than one column named {listed(repeated)}")
+    dates = _date_columns(table, planned_too=True)
+    return [name for name in table.columns if name not in dates and table[name].dtype.kind != "b"]
+
+
+def _date_columns(table: pd.DataFrame, planned_too: bool = False) -> list[Any]:
+    kinds = table.attrs.get("kinds", {})
+    return [
+        name
+        for name in table.columns
+        if (table[name].dtype.kind == "M" or kinds.get(name) == "date")
+        and (planned_too or _words(name).isdisjoint(_NOT_HAPPENED))
+    ]
+
+
+def _first_claim(names: list[Any], ranks: Iterable[frozenset[str]]) -> Any:
+    for telling in ranks:
+        if found := [name for name in names if _words(name) & telling]:
+            return min(found, key=lambda name: ("actual" not in _words(name), len(_words(name))))
+    return None
