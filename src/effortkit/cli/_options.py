@@ -77,7 +77,7 @@ class Reader:
     hours_per_day: float | None = None
 
     def read(self, path: str | None, bundled: str = "mobile38") -> "pd.DataFrame":
-        """The table at `path`, or a bundled one. Ambiguous columns stay text until they are used."""
+        """The table at `path`, or a bundled one. An ambiguous column stays text until used."""
         from .. import datasets
         from ..tables import read_table
 

@@ -267,10 +267,9 @@ def _as_list(names: Iterable[Any] | str) -> list[Any]:
 
 
 def _find_estimates(table: pd.DataFrame, actual: Any, points: bool) -> list[Any]:
-    if found := roles.find_estimates(table, actual):
-        if not points or table[found].notna().any(axis=None):
-            return found
-    if points and (story_points := roles.find_points(table)) is not None:
+    found = roles.find_estimates(table, actual)
+    story_points = roles.find_points(table) if points else None
+    if story_points is not None and not table[found].notna().any(axis=None):
         return [story_points]
     if found:
         return found

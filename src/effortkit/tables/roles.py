@@ -1,6 +1,6 @@
 """Which column is the actual, which the estimates, and which tell time, status and project.
 
-Names decide, word by word. Where two columns have an equal claim to be the actual, neither is taken.
+Names decide, word by word. Of two columns with an equal claim to be the actual, neither is taken.
 """
 
 from collections.abc import Iterable

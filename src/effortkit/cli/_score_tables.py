@@ -1,0 +1,118 @@
+"""The result of `effortkit score`, from its JSON form into tables."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from .._render import Table, format_number
+from ._scoring import ORDERED_MEASURES, Plan
+
+Document = dict[str, Any]
+
+_ALL = "(all)"
+_MEASURES_ACROSS = 4
+
+
+def long_table(document: Document, plan: Plan) -> Table:
+    """One row for each group, estimate and measure."""
+    rows = [
+        [group, name, subset, count, measure, *map(cell.get, ("value", "low", "high", "method"))]
+        for group, name, subset, count, scores in _lines(document)
+        for measure, cell in scores.items()
+    ]
+    headers = ["group", "estimate", "subset", "rows", "measure", "value", "low", "high", "method"]
+    first = 0 if "groups" in document else 1
+    return Table(headers[first:], [row[first:] for row in rows], notes=_notes(document, plan))
+
+
+def readable_tables(document: Document, plan: Plan, narrow: bool) -> list[Table]:
+    """Measures down the side for one estimate; across the top for several, or for groups."""
+    title = f"Accuracy on {document['rows_used']:,} row{'s' * (document['rows_used'] > 1)}"
+    title += f", in {document['unit']}" if document["unit"] else ""
+    notes = _notes(document, plan)
+    lines = list(_lines(document))
+    if "groups" not in document and len(document["estimates"]) == 1:
+        return [_measures_down(lines, title, notes)]
+
+    measures = list(lines[0][-1])
+    step = _MEASURES_ACROSS if narrow else len(measures)
+    parts = [measures[start : start + step] for start in range(0, len(measures), step)]
+    side = {document.get("by"): 0, "estimate": 1, "subset": 2, "rows": 3}
+    shown = {name: i for name, i in side.items() if len({line[i] for line in lines}) > 1}
+    return [
+        Table(
+            [*shown, *part],
+            [
+                [*(line[i] for i in shown.values()), *(_cell(line[-1][m]) for m in part)]
+                for line in lines
+            ],
+            title=title if part is parts[0] else "",
+            notes=notes if part is parts[-1] else (),
+        )
+        for part in parts
+    ]
+
+
+def _measures_down(lines: list[tuple[Any, ...]], title: str, notes: list[str]) -> Table:
+    headers = ["measure", "value", "low", "high"]
+    headers += ["without exact hits", "low", "high"] * (len(lines) > 1)
+    rows = [
+        [measure, *(line[-1][measure][key] for line in lines for key in ("value", "low", "high"))]
+        for measure in lines[0][-1]
+    ]
+    return Table(headers, rows, title, notes)
+
+
+def _lines(document: Document) -> Iterator[tuple[str, str, str, int, Document]]:
+    """Each group, estimate and subset of rows, with the count of rows and the scores."""
+    for group, part in [(_ALL, document), *document.get("groups", {}).items()]:
+        for name, scores in part["estimates"].items():
+            yield group, name, "all", part["rows_used"], scores
+            pile_up = part["pile_up"].get(name)
+            if pile_up and (others := part["rows_used"] - pile_up["rows"]):
+                yield group, name, "no exact hits", others, pile_up["without"]
+
+
+def _cell(score: Document) -> str | None:
+    if score["value"] is None:
+        return None
+    value, low, high = (format_number(score[key]) for key in ("value", "low", "high"))
+    return f"{value} [{low}, {high}]"
+
+
+def _notes(document: Document, plan: Plan) -> list[str]:
+    lines = list(_lines(document))
+    measures = lines[0][-1]
+    notes = [plan.interval_sentence()]
+    if document["order"] and (ordered := [name for name in ORDERED_MEASURES if name in measures]):
+        order = document["order"] if plan.order is None else f"{document['order']!r}, ascending"
+        notes.append(f"Order for {' and '.join(ordered)}: {order}.")
+    for name, pile_up in document["pile_up"].items():
+        notes.append(
+            f"In {pile_up['rows']:,} of {document['rows_used']:,} rows ({pile_up['share']:.0%}) "
+            f"the actual equals {name!r} exactly. Time may have been booked to fit the estimate, "
+            "which flatters every measure."
+        )
+    notes += _correction_sentences(document)
+    undefined = {
+        (measure, score["reason"]): None
+        for *_, scores in lines
+        for measure, score in scores.items()
+        if "reason" in score
+    }
+    by_reason: dict[str, list[str]] = {}
+    for measure, reason in undefined:
+        by_reason.setdefault(reason, []).append(measure)
+    return notes + [f"No {' or '.join(names)}: {why}." for why, names in by_reason.items()]
+
+
+def _correction_sentences(document: Document) -> list[str]:
+    ways = {}
+    for name, correction in document.get("sig_correction", {}).items():
+        shift, factor = correction["shift"], correction["factor"]
+        if shift:
+            ways[name] = f"{'add' if shift > 0 else 'subtract'} {format_number(abs(shift))}"
+            ways[name] += f" or multiply by {format_number(factor)}" * math.isfinite(factor)
+    if not ways:
+        return []
+    return ["To bring sig to zero:", *(f"  {name}: {way}" for name, way in ways.items())]
