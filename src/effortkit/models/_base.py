@@ -3,18 +3,17 @@
 import functools
 import inspect
 import os
-import warnings
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 
 from .._checks import Floats, describe_rows, fraction, one_of
 from .._jit import kernel
 from .._random import draw_seed
 from ..tables.drivers import read_drivers
-from ..tables.encoding import Encoding, Quiet, read_effort
+from ..tables.encoding import Encoding, Quiet, read_effort, warn_of_column_vector
 
 if TYPE_CHECKING:
     from ..uncertainty.conformal import Calibration
@@ -69,9 +68,7 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         """
         drivers = read_drivers(X)
         effort = read_effort(y, X, len(drivers))
-        if getattr(y, "ndim", 1) == 2:
-            message = "A column-vector y was passed when a 1d array was expected"
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        warn_of_column_vector(y)
         if len(effort) < self._min_rows:
             raise ValueError(
                 f"{type(self).__name__} needs at least {self._min_rows} projects, but got "
@@ -109,23 +106,22 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         confidence = fraction(confidence, "confidence")
         if one_of(method, "method", ("conformal", "parametric")) == "parametric":
             return _usable(self._parametric_interval(self._encode(X), confidence))
-        history = self._fitted()
-        estimates = self.predict(X)
-        if history.calibration is None:
-            from ..uncertainty.conformal import Calibration
+        from ..uncertainty.conformal import conformal_rank
 
-            history.calibration = Calibration(
-                type(self)(**history.parameters),
-                self.encoding_.drivers,
-                history.effort,
-                cv=self._calibration_cv,
-                seed=history.parameters.get("random_state", 0),
-            )
-        return history.calibration.interval(X, estimates, confidence)
+        conformal_rank(len(self._fitted().effort), confidence)  # refuse before the refits
+        estimates = self.predict(X)
+        return self._calibration().interval(X, estimates, confidence)
 
     def explain(self, X: Any) -> Any:
         """How the estimates of these rows came about, where the model can say."""
         return self._explain(self._encode(X))
+
+    @property
+    def has_leave_one_out(self) -> bool:
+        """Whether `leave_one_out` is worth a fit to all rows."""
+        own, base = type(self), EffortRegressor
+        overridden = own._leave_one_out is not base._leave_one_out
+        return overridden or own.leave_one_out is not base.leave_one_out
 
     def leave_one_out(self) -> Floats | None:
         """The exact shortcut that `evaluate` uses: NaN for rows to refit, None without one."""
@@ -170,6 +166,20 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         if history is None:
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
         return history
+
+    def _calibration(self) -> "Calibration":
+        history = self._fitted()
+        if history.calibration is None:
+            from ..uncertainty.conformal import Calibration
+
+            history.calibration = Calibration(
+                type(self)(**history.parameters),
+                self.encoding_.drivers,
+                history.effort,
+                cv=self._calibration_cv,
+                seed=history.parameters.get("random_state", 0),
+            )
+        return history.calibration
 
     def _copy_parameters(self) -> dict[str, Any]:
         parameters = {}

@@ -70,7 +70,7 @@ class _Labels(NamedTuple):
     declared: str | None = None  # ORDINAL or NOMINAL, for a categorical type
 
 
-def read_drivers(X: Any, like: Drivers | None = None, owner: str = "the model") -> Drivers:
+def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") -> Drivers:
     """Parse an array, a list of rows, or a pandas or polars frame. The values are a copy.
 
     With `like`, the columns are read as in that table: by name if both have names, in any

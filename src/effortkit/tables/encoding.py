@@ -63,6 +63,15 @@ def read_effort(y: Any, X: Any, n_rows: int) -> Floats:
     return effort
 
 
+def warn_of_column_vector(y: Any) -> None:
+    """The warning that scikit-learn expects of `fit` for a y of shape (n, 1)."""
+    if getattr(y, "ndim", 1) == 2:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected"
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+
+
 class Encoding:
     """The drivers that vary in the training rows, with their ranges, levels and fills.
 
@@ -145,7 +154,7 @@ class Encoding:
                 fills[k] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
         return fills
 
-    def transform(self, X: Any, owner: str = "the model") -> Floats:
+    def transform(self, X: Any, owner: str = "effortkit") -> Floats:
         """New rows, encoded like `matrix`. Dates are held to the training period.
 
         Warns of rows beyond the training range, unless X is a `Drivers` (an inner call).

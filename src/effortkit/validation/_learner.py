@@ -1,0 +1,167 @@
+"""Any regressor, paired with a table in the form that it takes most cheaply."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+
+from .._checks import Floats, Ints, as_column, is_pandas
+from ..tables.drivers import NUMBER, Drivers, read_drivers
+from ..tables.encoding import Encoding, Quiet, read_effort
+
+
+class Encoded(RegressorMixin, BaseEstimator):
+    """A regressor that takes only numbers, given indicator columns and filled gaps."""
+
+    _accepts_drivers = True
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> "Encoded":
+        self.encoding_ = Encoding(read_drivers(X))
+        self.estimator_ = clone(self.estimator).fit(self._design(self.encoding_.matrix), y)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self.estimator_.predict(self._design(self.encoding_.transform(X)))
+
+    def _design(self, matrix: Floats) -> Floats:
+        return self.encoding_.design(matrix, drop_first=False)
+
+
+class Projects:
+    """X and y, checked and parsed once for all estimators and folds."""
+
+    def __init__(self, X: Any, y: Any) -> None:
+        self.X = X.tocsr() if hasattr(X, "tocsr") else X
+        self.drivers: Drivers | None = None
+        self.problem = ""
+        try:
+            self.drivers = read_drivers(X)
+        except ValueError as error:  # a user's pipeline may still read it: text, a sparse matrix
+            self.problem = str(error)
+            if not hasattr(X, "__len__") or getattr(X, "dtype", None) == np.complex128:
+                raise
+        n_rows = len(self.drivers) if self.drivers is not None else _count_rows(X)
+        self.y = read_effort(y, X, n_rows)
+
+
+class Learner:
+    """Fits copies of one estimator to rows of one table. Unset seeds are set to `seed`."""
+
+    def __init__(self, estimator: Any, projects: Projects, seed: int) -> None:
+        if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+            raise ValueError(
+                f"{estimator!r} is not a scikit-learn regressor: give an instance, such as Ridge()"
+            )
+        self.estimator = _seeded(estimator, seed)
+        self.y = projects.y
+        self.encoded = False
+        drivers = projects.drivers
+        self._like = None  # the columns to read new rows by, where the table was parsed
+        self.table: Any = projects.X
+        if getattr(estimator, "_accepts_drivers", False):
+            if drivers is None:
+                raise ValueError(projects.problem)
+            self.table = self._like = drivers
+        elif drivers is not None:
+            self._adapt(drivers)
+
+    def _adapt(self, drivers: Drivers) -> None:
+        parsed = type(self.table) is Drivers
+        if all(c.kind == NUMBER for c in drivers.columns) and not np.isnan(drivers.values).any():
+            if parsed or not drivers.named or _ignores_names(self.estimator):
+                self.table, self._like = drivers.values, drivers
+            return
+        refusal = None if parsed else self._refusal()
+        if parsed or refusal is not None:
+            self.estimator, self.encoded = Encoded(self.estimator), True
+            self.table = self._like = drivers
+            if refusal is not None and self._refusal() is not None:
+                raise refusal  # the categories and gaps were not the cause
+
+    def _refusal(self) -> Exception | None:
+        """Tags do not tell what a pipeline takes, so try it. The trial's model is not used."""
+        try:
+            with Quiet():
+                self.fit(np.arange(len(self.y)))
+        except (TypeError, ValueError) as error:
+            return error
+        return None
+
+    def fit(self, rows: Ints) -> Any:
+        """A new model of these rows."""
+        model = clone(self.estimator)
+        model.fit(self.take(rows), self.y.take(rows))
+        return model
+
+    def take(self, rows: Ints) -> Any:
+        return take_rows(self.table, rows)
+
+    def read(self, X: Any) -> Any:
+        """New rows, in the form of the training table."""
+        if self._like is None:
+            return X.tocsr() if hasattr(X, "tocsr") else X
+        drivers = read_drivers(X, self._like)
+        return drivers if type(self.table) is Drivers else drivers.values
+
+    def predict(self, model: Any, X: Any) -> Floats:
+        """A model's estimates of a user's new rows, with any warning that they deserve."""
+        return estimate(model, X if type(self.table) is Drivers else self.read(X))
+
+    def shortcut(self) -> tuple[Any, Floats]:
+        """A model of all rows and its leave-one-out estimates, NaN where a refit is needed."""
+        offered = getattr(self.estimator, "has_leave_one_out", None)
+        if offered if offered is not None else hasattr(self.estimator, "leave_one_out"):
+            with Quiet():
+                model = self.fit(np.arange(len(self.y)))
+                held_out = model.leave_one_out()
+            if held_out is not None:
+                return model, np.array(held_out, dtype=np.float64)
+        return None, np.full(len(self.y), np.nan)
+
+
+def estimate(model: Any, X: Any) -> Floats:
+    """`model`'s predictions as one finite column."""
+    estimates = model.predict(X)
+    if type(X) is Drivers and type(model) is not Encoded:
+        return estimates
+    estimates = as_column(estimates, "the regressor's output")
+    if not np.isfinite(estimates).all():
+        raise ValueError(f"{type(model).__name__} predicted NaN or infinity")
+    return estimates
+
+
+def take_rows(table: Any, rows: Ints) -> Any:
+    """Rows by position, of any kind of table."""
+    if type(table) is Drivers or is_pandas(table):
+        return table.take(rows)
+    return table[rows] if hasattr(table, "shape") else [table[row] for row in rows]
+
+
+def _count_rows(table: Any) -> int:
+    return table.shape[0] if getattr(table, "shape", ()) else len(table)
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    copy = clone(estimator)
+    # Reading parameters is slow, so pass over estimators that can hold no seed.
+    if any(name == "random_state" or not _is_scalar(value) for name, value in vars(copy).items()):
+        unset = [
+            name
+            for name, value in copy.get_params().items()
+            if value is None and name.rpartition("__")[2] == "random_state"
+        ]
+        copy.set_params(**dict.fromkeys(unset, seed % 2**32))
+    return copy
+
+
+def _ignores_names(estimator: Any) -> bool:
+    """Whether this is one of scikit-learn's own models, with no setting that names a column."""
+    own = type(estimator).__module__.startswith("sklearn.")
+    return own and all(map(_is_scalar, estimator.get_params(deep=False).values()))
+
+
+def _is_scalar(value: object) -> bool:
+    return value is None or isinstance(value, int | float | str)
