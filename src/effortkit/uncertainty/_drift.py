@@ -1,0 +1,64 @@
+"""How a team's errors move in time: how fast to forget, and how far neighbours err together."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._checks import Floats
+
+_WINDOW = 20  # tasks whose mean error a memory has to foresee
+_LAG = 10  # tasks still under way when a forecast is made
+_HALF_LIVES = (640.0, 320.0, 160.0, 80.0, 40.0)  # teams change, so none is endless
+# In variances of one task's error. The newest finished tasks are those that went quickly, so a
+# short memory has to win clearly.
+_CLEAR_GAIN = 0.01
+# Real logs show about this correlation over 20 tasks; it counts as two windows of evidence.
+_USUAL_CORRELATION = 0.03
+_USUAL_WEIGHT = 2.0
+
+
+class ErrorSeries:
+    """Errors in time order, as normal scores, so that no one task can pass for a trend."""
+
+    def __init__(self, errors: Floats) -> None:
+        _, position, counts = np.unique(errors, return_inverse=True, return_counts=True)
+        scores = ndtri((np.cumsum(counts) - counts / 2) / len(errors))[position]
+        self.scores = (scores - scores.mean()) / (scores.std() or 1.0)
+        self._sums = np.concatenate([[0.0], np.cumsum(self.scores)])
+        self._lag = _LAG if len(errors) >= 3 * _WINDOW else 0
+
+    def choose_half_life(self) -> float:
+        """The longest memory that foresaw the next tasks about as well as any did."""
+        if len(self.scores) < 3 * _WINDOW:
+            return _HALF_LIVES[0]
+        losses = np.array([np.mean(self._surprises(h, _WINDOW)[0] ** 2) for h in _HALF_LIVES])
+        return _HALF_LIVES[int(np.argmax(losses <= losses.min() + _CLEAR_GAIN))]
+
+    def correlation(self, half_life: float, n_tasks: int) -> float:
+        """The mean correlation within a run of `n_tasks`, from how much such runs surprised."""
+        window = max(2, min(n_tasks, len(self.scores) // 4))
+        surprises, seen = self._surprises(half_life, window)
+        remembered = np.minimum(seen, 2 * half_life / math.log(2))
+        by_chance = 1 / window + np.mean(1 / remembered)
+        measured = (np.mean(surprises**2) - by_chance) / (1 - 1 / window)
+        evidence = len(surprises) / window
+        usual = _USUAL_CORRELATION * math.sqrt(_WINDOW / max(n_tasks, _WINDOW))
+        blended = (measured * evidence + usual * _USUAL_WEIGHT) / (evidence + _USUAL_WEIGHT)
+        return float(np.clip(blended, 0.0, 0.95))
+
+    def _surprises(self, half_life: float, window: int) -> tuple[Floats, Floats]:
+        """Each window's mean less the level known before it, and how many tasks were known."""
+        n = len(self.scores)
+        first, last = max(n // 5, 2), n - window - self._lag
+        sums = self._sums[first + self._lag :]
+        means = (sums[window:] - sums[:-window]) / window
+        levels = running_mean(self.scores, half_life)[first - 1 : last]
+        return means - levels, np.arange(first, last + 1.0)
+
+
+def running_mean(values: Floats, half_life: float) -> Floats:
+    """The mean of the values so far, each weighing half as much after `half_life` more."""
+    # Growing weights stand in for decaying ones; the caller keeps 2^(n / half_life) finite.
+    weights = np.exp2(np.arange(len(values)) / half_life)
+    return np.cumsum(weights * values) / np.cumsum(weights)

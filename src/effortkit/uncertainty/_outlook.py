@@ -1,0 +1,100 @@
+"""What new tasks may still take: each one's quantiles, and draws of their sum."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from .._checks import Floats, Ints
+from .._jit import kernel
+from .._parallel import map_threads, spans
+from .._random import random_bits
+from ._history import TIE_TOLERANCE
+from ._ratios import N_LEVELS
+
+_LAST_START = int(0.95 * N_LEVELS)
+_N_NORMALS = 4096
+_NORMALS = ndtri((np.arange(_N_NORMALS) + 0.5) / _N_NORMALS)
+# A normal score's level is read from a grid over -8 to 8, which no sum of two scores leaves.
+_REACH, _GRID_STEPS = 8.0, 512.0
+_LEVEL_OF_SCORE = np.minimum(
+    ndtr((np.arange(2 * _REACH * _GRID_STEPS) + 0.5) / _GRID_STEPS - _REACH) * N_LEVELS,
+    N_LEVELS - 1,
+).astype(np.uint16)
+_DRAWS_A_CHUNK = 2**21
+
+
+class Outlook:
+    """Task i still takes ``scales[i] * table[rows[i], k] - spent[i]``, for k from `starts[i]` up.
+
+    Time already spent rules out the outcomes below it. A task that has passed nearly all of them
+    goes on, in proportion, as the worst twentieth of past tasks did.
+    """
+
+    def __init__(self, table: Floats, rows: Ints, estimates: Floats, spent: Floats) -> None:
+        self.table, self.rows, self.spent = table, rows, spent
+        self.starts = np.zeros(len(rows), np.int64)
+        reached = spent / estimates
+        for row in np.unique(rows[spent > 0]):
+            tasks = rows == row
+            passed = np.searchsorted(table[row], reached[tasks] * (1 - TIE_TOLERANCE))
+            self.starts[tasks] = np.minimum(passed, _LAST_START)
+        self.scales = estimates * np.maximum(1.0, reached / table[rows, self.starts])
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """An array of (tasks, levels)."""
+        starts, rows = self.starts[:, None], self.rows[:, None]
+        positions = np.clip(starts + levels * (N_LEVELS - starts) - 0.5, starts, N_LEVELS - 1)
+        lower = np.minimum(positions.astype(np.int64), N_LEVELS - 2)
+        low, high = self.table[rows, lower], self.table[rows, lower + 1]
+        ratios = low + (positions - lower) * (high - low)
+        return np.maximum(self.scales[:, None] * ratios - self.spent[:, None], 0.0)
+
+    def draw_totals(self, correlation: float, seed: int) -> Floats:
+        """Sorted, equally likely totals, with every two tasks' normal scores so correlated."""
+        n_tasks = len(self.rows)
+        if n_tasks == 1:
+            return self.quantiles((np.arange(_N_NORMALS) + 0.5) / _N_NORMALS)[0]
+        # The shared score is spread evenly, not drawn. It rules a long backlog, which therefore
+        # needs fewer draws.
+        n_draws = 2 * _N_NORMALS if n_tasks <= 500 else _N_NORMALS // 2
+        shared = math.sqrt(correlation) * ndtri((np.arange(n_draws) + 0.5) / n_draws)
+        shared = (shared + _REACH) * _GRID_STEPS
+        own = math.sqrt(1 - correlation) * _NORMALS * _GRID_STEPS
+
+        def draw(span: tuple[int, int]) -> Floats:
+            totals = np.zeros(n_draws)
+            tasks = (self.table, self.rows, self.starts, self.scales)
+            add_draws(*tasks, *span, shared, own, _LEVEL_OF_SCORE, np.uint64(seed), totals)
+            return totals
+
+        parts = map_threads(draw, spans(n_tasks, _DRAWS_A_CHUNK // n_draws))
+        return np.sort(np.maximum(np.sum(parts, axis=0) - self.spent.sum(), 0.0))
+
+
+@kernel
+def add_draws(
+    table: Floats,
+    rows: Ints,
+    starts: Ints,
+    scales: Floats,
+    first: int,
+    last: int,
+    shared: Floats,
+    own: Floats,
+    level_of_score: np.ndarray,
+    seed: np.uint64,
+    totals: Floats,
+) -> None:
+    """Add tasks `first` to `last` to every total. One random word serves four totals."""
+    n_words = len(totals) // 4
+    for task in range(first, last):
+        ratios, scale = table[rows[task]], scales[task]
+        start, width = np.uint64(starts[task]), np.uint64(N_LEVELS - starts[task])
+        for word in range(n_words):
+            bits = random_bits(seed, np.uint64(task * n_words + word))
+            for part in range(4):
+                draw = np.uint64(4 * word + part)
+                pick = (bits >> np.uint64(16 * part)) & np.uint64(_N_NORMALS - 1)
+                level = np.uint64(level_of_score[np.uint32(shared[draw] + own[pick])])
+                totals[draw] += scale * ratios[start + level * width // np.uint64(N_LEVELS)]

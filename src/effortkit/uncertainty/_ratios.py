@@ -1,0 +1,117 @@
+"""The distribution of actual / estimate among past tasks of a like size, newer ones first."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._checks import Floats, Ints
+
+N_LEVELS = 1024
+LEVELS = (np.arange(N_LEVELS) + 0.5) / N_LEVELS
+_NORMAL_LEVELS = ndtri(LEVELS)
+
+_STEPS = 16  # size classes to a factor of e: estimates within 6% share a distribution
+_BANDWIDTHS = 0.25 * 1.4 ** np.arange(16)  # of the kernel on ln(estimate)
+_LARGEST_LOG_RATIO = 700.0
+
+
+class SizeEffect:
+    """The slope of ln(actual / estimate) on ln(estimate), shrunk toward zero by its noise.
+
+    Ties are left out: a task booked at its estimate is booked so at any size.
+    """
+
+    def __init__(self, sizes: Floats, ratios: Floats) -> None:
+        self.center = float(sizes.mean())
+        self.slope = 0.0
+        x, y = sizes[ratios != 0], ratios[ratios != 0]
+        if len(x) > 3 and np.ptp(x) > 0.1:
+            x = x - x.mean()
+            slope = (x @ y) / (x @ x)
+            variance = np.var(y - slope * x, ddof=2) / (x @ x)
+            if slope**2 > variance:
+                self.slope = float(slope - variance / slope)
+
+    def remove(self, sizes: Floats, ratios: Floats) -> Floats:
+        """The log ratios as they would be for tasks of the central size."""
+        return ratios - self.slope * (sizes - self.center) * (ratios != 0)
+
+
+class RatioTables:
+    """Quantiles of actual / estimate at `LEVELS`, worked out once for each class of size."""
+
+    def __init__(self, sizes: Floats, ratios: Floats, effect: SizeEffect, half_life: float) -> None:
+        tied = ratios == 0
+        residuals = effect.remove(sizes, ratios)
+        order = np.lexsort((residuals, tied))
+        self._effect = effect
+        self._residuals = residuals[order[: len(order) - tied.sum()]]
+        self._classes, self._class_of = np.unique(_classify(sizes[order]), return_inverse=True)
+        self._ages = (len(order) - 1 - order) / half_life
+        self._weights: dict[int, tuple[Floats, Floats, Floats]] = {}
+        self._rows: dict[int, Floats] = {}
+        _, sums, squares = self._weigh(0)
+        remembered = sums.sum() ** 2 / squares.sum()
+        self.n_neighbours = min(remembered, max(30.0, 5 * math.sqrt(remembered)))
+        # A total rests on the large tasks, and so on a part of the history.
+        efforts = np.exp(sizes - sizes.max())
+        part = efforts.mean() ** 2 / np.mean(efforts**2)
+        self.n_behind_totals = max(self.n_neighbours, remembered * part)
+
+    def lookup(self, estimates: Floats) -> tuple[Floats, Ints]:
+        """A table with a row of quantiles for each class of size, and each estimate's row."""
+        within = np.clip(_classify(np.log(estimates)), self._classes[0], self._classes[-1])
+        classes, rows = np.unique(within, return_inverse=True)
+        table = np.empty((len(classes), N_LEVELS))
+        for row, size_class in enumerate(classes.tolist()):
+            if size_class not in self._rows:
+                self._rows[size_class] = self._quantiles(size_class)
+            table[row] = self._rows[size_class]
+        return table, rows
+
+    def _weigh(self, step: int) -> tuple[Floats, Floats, Floats]:
+        """Weights by age, and their sums and sums of squares by class of size.
+
+        A search that has to widen in size also reaches further back.
+        """
+        if step not in self._weights:
+            weights = np.exp2(-self._ages * math.sqrt(_BANDWIDTHS[0] / _BANDWIDTHS[step])) + 1e-12
+            sums = np.bincount(self._class_of, weights)
+            self._weights[step] = weights, sums, np.bincount(self._class_of, weights**2)
+        return self._weights[step]
+
+    def _neighbours(self, size_class: int) -> tuple[Floats, float]:
+        """Each past task's weight, and how many equal tasks these weights are worth."""
+        distances = ((self._classes - size_class) / _STEPS) ** 2
+        distances -= distances.min()  # keeps the nearest class from underflowing
+        for step, bandwidth in enumerate(_BANDWIDTHS):
+            by_age, sums, squares = self._weigh(step)
+            by_size = np.exp(-0.5 * distances / bandwidth**2)
+            total = by_size @ sums
+            count = total**2 / (by_size**2 @ squares)
+            if count >= 0.9 * self.n_neighbours:
+                break
+        return by_age * (by_size / total)[self._class_of], count
+
+    def _quantiles(self, size_class: int) -> Floats:
+        weights, count = self._neighbours(size_class)
+        shift = self._effect.slope * (size_class / _STEPS - self._effect.center)
+        untied = self._residuals + shift
+        below, n_untied = int(np.searchsorted(untied, 0.0)), len(untied)
+        values = np.concatenate([untied[:below], np.zeros(len(weights) - n_untied), untied[below:]])
+        weights = np.concatenate([weights[:below], weights[n_untied:], weights[below:n_untied]])
+
+        # A new task falls below the i-th of n past ones with chance i / (n + 1).
+        positions = ((np.cumsum(weights) - weights / 2) * count + 0.5) / (count + 1)
+        seen = np.clip(LEVELS, 1 / (count + 1), count / (count + 1))
+        # Beyond the last of them, a lognormal tail with the neighbours' spread goes on.
+        spread = math.sqrt(weights @ (values - weights @ values) ** 2)
+        edge = ndtri(count / (count + 1))
+        beyond = _NORMAL_LEVELS - np.clip(_NORMAL_LEVELS, -edge, edge)
+        quantiles = np.interp(seen, positions, values) + spread * beyond
+        return np.exp(np.minimum(quantiles, _LARGEST_LOG_RATIO))
+
+
+def _classify(sizes: Floats) -> Ints:
+    return np.rint(sizes * _STEPS).astype(np.int64)
