@@ -1,0 +1,226 @@
+"""Least absolute error with weights from zero up: a simplex method that takes long steps.
+
+The optimum lies where d planes meet, d being the number of weights. A plane is either a project
+that is fitted exactly or a weight that is zero. Each step lets go of one plane and moves along
+the edge to its lowest point, past any number of projects (as Barrodale and Roberts do). A step
+costs O(n d), and nothing is larger than the data.
+"""
+
+import numpy as np
+
+from .._checks import Floats, Ints
+from .._jit import helper, inline, kernel
+from .._parallel import map_threads, spans
+
+# Least absolute error often has many optima. A faint and unequal price on each weight picks the
+# same one from any start, so that leaving a project out agrees with a fit from scratch.
+_PRICE = 1e-7
+_FLAT = 1e-11
+# A faint and unequal shift of each effort keeps more than d planes from meeting in one point,
+# where the method could cycle. The weights are read off the efforts as given.
+_SHIFT = 1e-10
+_WORK_A_CALL = 2**24
+_STEPS_A_WEIGHT = 1000
+
+
+class LeastAbsoluteFit:
+    """`weights` >= 0 that minimise sum(abs(y - X @ weights))."""
+
+    def __init__(self, X: Floats, y: Floats) -> None:
+        n, d = X.shape
+        largest = np.abs(X).max(axis=0)
+        self._unit = np.where(largest > 0, largest, 1.0)
+        self._columns = np.ascontiguousarray((X / self._unit).T)
+        self._y = np.array(y, dtype=np.float64)
+        self._shifted = self._y + _SHIFT * (np.abs(y) + np.abs(y).mean() / n) * _irregular(n)
+        self._rates = _PRICE * _irregular(d)
+        self._sizes = np.abs(self._columns).sum(axis=1)
+        # Plane i is project i, and plane n + j is weight j at zero. Row k of `edges` is the
+        # direction that moves one unit off plane k and stays on the others.
+        self._planes, self._edges = n + np.arange(d), np.eye(d)
+        steps = max(1, _WORK_A_CALL // (n * max(d, 1)))
+        for _ in range(0, _STEPS_A_WEIGHT * (d + 1), steps):
+            weights, finished = self._solve(np.array([-1]), self._planes, self._edges, steps)
+            if finished:
+                break
+        self.weights = weights[0]
+
+    def without_each(self, rows: Ints) -> Floats:
+        """(rows, d) weights, each fitted without that row, starting from the full fit."""
+        steps = _STEPS_A_WEIGHT * (len(self._planes) + 1)
+
+        def solve(span: tuple[int, int]) -> Floats:
+            return self._solve(rows[slice(*span)], self._planes, self._edges, steps)[0]
+
+        chunk = max(1, _WORK_A_CALL // 16 // max(self._columns.size, 1))
+        return np.concatenate(map_threads(solve, spans(len(rows), chunk)))
+
+    def _solve(self, rows: Ints, planes: Ints, edges: Floats, steps: int) -> tuple[Floats, bool]:
+        weights = np.empty((len(rows), len(planes)))
+        problem = self._columns, self._y, self._shifted, self._sizes, self._rates
+        finished = _descend_without(*problem, rows, planes, edges, steps, weights)
+        return weights / self._unit, finished
+
+
+def _irregular(count: int) -> Floats:
+    """Values between 1 and 2 that obey no linear relation with small whole coefficients."""
+    return 1 + (np.sqrt(np.arange(count) + np.pi) * 1000) % 1
+
+
+@inline
+def _corner(planes: Ints, edges: Floats, y: Floats, weights: Floats) -> None:
+    for j in range(len(weights)):
+        weights[j] = 0.0
+    for k in range(len(planes)):
+        if planes[k] < len(y):
+            for j in range(len(weights)):
+                weights[j] += y[planes[k]] * edges[k, j]
+    for k in range(len(planes)):
+        if planes[k] >= len(y):
+            weights[planes[k] - len(y)] = 0.0
+
+
+@helper
+def _combine(columns: Floats, weights: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(weights)):
+        column, weight = columns[j], weights[j]
+        for i in range(len(out) if weight != 0.0 else 0):
+            out[i] += weight * column[i]
+
+
+@inline
+def _lowest_point(times: Floats, bends: Floats, rows: Ints, count: int, slope: float) -> int:
+    """Where among `times` the summed `bends` first cancel a falling `slope`, or -1: never.
+
+    Quickselect, which reorders all three arrays.
+    """
+    low, high, found = 0, count, -1
+    while low < high:
+        pivot, middle = times[(low + high) // 2], low
+        times[(low + high) // 2] = times[high - 1]
+        bend, bends[(low + high) // 2] = bends[(low + high) // 2], bends[high - 1]
+        row, rows[(low + high) // 2] = rows[(low + high) // 2], rows[high - 1]
+        before = 0.0
+        for i in range(low, high - 1):
+            time, own_bend, own_row = times[i], bends[i], rows[i]
+            times[i], bends[i], rows[i] = times[middle], bends[middle], rows[middle]
+            times[middle], bends[middle], rows[middle] = time, own_bend, own_row
+            before += own_bend if time < pivot else 0.0
+            middle += time < pivot
+        if slope + before >= 0:
+            high, found = middle, row
+        elif slope + before + bend >= 0:
+            return row
+        else:
+            low, high, slope = middle, high - 1, slope + before + bend
+    return found
+
+
+@inline
+def _steepest_edge(
+    planes: Ints, edges: Floats, gradient: Floats, sizes: Floats, n: int, left_out: int
+) -> tuple[int, float, float]:
+    """The plane to let go (or -1, at the optimum), the side to leave it on, and the slope."""
+    chosen, side, chosen_slope, steepest = -1, 1.0, 0.0, -_FLAT
+    for k in range(len(planes)):
+        along = length = 0.0
+        for j in range(len(planes)):
+            along += gradient[j] * edges[k, j]
+            length += sizes[j] * abs(edges[k, j])
+        slope = along if planes[k] >= n else (planes[k] != left_out) - abs(along)
+        if slope < steepest * length:
+            chosen, chosen_slope, steepest = k, slope, slope / length
+            side = -1.0 if planes[k] < n and along > 0 else 1.0
+    return chosen, side, chosen_slope
+
+
+@inline
+def _exchange(edges: Floats, k: int, normal: Floats) -> None:
+    """Replace plane k by the one with this normal."""
+    d = len(normal)
+    for step in range(d):
+        other = (k + step) % d  # k first: the others are cleared with its new edge
+        along = 0.0
+        for j in range(d):
+            along += normal[j] * edges[other, j]
+        for j in range(d):
+            edges[other, j] = (
+                edges[k, j] / along if step == 0 else (edges[other, j] - along * edges[k, j])
+            )
+
+
+@kernel
+def _descend_without(
+    columns: Floats,
+    y: Floats,
+    shifted: Floats,
+    sizes: Floats,
+    rates: Floats,
+    rows: Ints,
+    first_planes: Ints,
+    first_edges: Floats,
+    steps: int,
+    all_weights: Floats,
+) -> bool:
+    """Fit without each of `rows`. Row -1 leaves nothing out, and moves the start itself."""
+    d, n = columns.shape
+    residuals, signs, speeds = np.empty(n), np.empty(n), np.empty(n)
+    times, bends, crossed = np.empty(n + d), np.empty(n + d), np.empty(n + d, np.int64)
+    gradient, direction = np.empty(d), np.empty(d)
+    own_planes, own_edges = np.empty(d, np.int64), np.empty((d, d))
+    finished = False
+    for fold in range(len(rows)):
+        left_out, weights = rows[fold], all_weights[fold]
+        planes, edges = (first_planes, first_edges) if left_out < 0 else (own_planes, own_edges)
+        for k in range(d):
+            planes[k] = first_planes[k]
+            for j in range(d):
+                edges[k, j] = first_edges[k, j]
+        for _ in range(steps):
+            _corner(planes, edges, shifted, weights)
+            _combine(columns, weights, residuals)
+            for i in range(n):
+                residuals[i] = shifted[i] - residuals[i]
+                signs[i] = 0.0 if i == left_out else 1.0 if residuals[i] > 0 else -1.0
+            for k in range(d):
+                if planes[k] < n:
+                    signs[planes[k]] = 0.0
+            for j in range(d):
+                column, pull = columns[j], 0.0
+                for i in range(n):
+                    pull += signs[i] * column[i]
+                own_size = abs(column[left_out]) if left_out >= 0 else 0.0
+                gradient[j] = rates[j] * (sizes[j] - own_size) - pull
+            k, side, slope = _steepest_edge(planes, edges, gradient, sizes, n, left_out)
+            finished = k < 0
+            if finished:
+                break
+            length = 0.0
+            for j in range(d):
+                direction[j] = side * edges[k, j]
+                length += abs(direction[j])
+            _combine(columns, direction, speeds)
+            count = 0
+            for i in range(n):
+                times[count], bends[count] = residuals[i] / speeds[i], 2 * abs(speeds[i])
+                crossed[count] = i
+                count += signs[i] * speeds[i] > _FLAT * length
+            for j in range(d):
+                if direction[j] < -_FLAT * length:
+                    times[count], bends[count] = -weights[j] / direction[j], -2 * slope
+                    crossed[count] = n + j
+                    count += 1
+            plane = _lowest_point(times, bends, crossed, count, slope)
+            finished = plane < 0
+            if finished:
+                break
+            for j in range(d):
+                direction[j] = columns[j, plane] if plane < n else j == plane - n
+            _exchange(edges, k, direction)
+            planes[k] = plane
+        _corner(planes, edges, y, weights)
+        for j in range(d):
+            weights[j] = max(weights[j], 0.0)
+    return finished
