@@ -1,4 +1,13 @@
+from ._auto import AutoEstimator as AutoEstimator
 from ._base import EffortRegressor as EffortRegressor
 from .analogy import Analogy as Analogy
 from .atlm import ATLM as ATLM
 from .lp4ee import LP4EE as LP4EE
+from .anfis import ANFIS as ANFIS
+from .grnn import GRNN as GRNN
+from .stepwise_log_linear import StepwiseLogLinear as StepwiseLogLinear
+from .mamdani import Mamdani as Mamdani
+from .normalizing import NormalizingRegression as NormalizingRegression
+from .fuzzy_analogy import FuzzyAnalogy as FuzzyAnalogy
+from .multiple_regression import MultipleRegression as MultipleRegression
+from .voting import Voting as Voting

@@ -81,7 +81,8 @@ def _corner(planes: Ints, edges: Floats, y: Floats, weights: Floats) -> None:
 
 
 @helper
-def _combine(columns: Floats, weights: Floats, out: Floats) -> None:
+def combine(columns: Floats, weights: Floats, out: Floats) -> None:
+    """out = weights @ columns, passing over weights of zero."""
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(len(weights)):
@@ -180,7 +181,7 @@ def _descend_without(
                 edges[k, j] = first_edges[k, j]
         for _ in range(steps):
             _corner(planes, edges, shifted, weights)
-            _combine(columns, weights, residuals)
+            combine(columns, weights, residuals)
             for i in range(n):
                 residuals[i] = shifted[i] - residuals[i]
                 signs[i] = 0.0 if i == left_out else 1.0 if residuals[i] > 0 else -1.0
@@ -201,7 +202,7 @@ def _descend_without(
             for j in range(d):
                 direction[j] = side * edges[k, j]
                 length += abs(direction[j])
-            _combine(columns, direction, speeds)
+            combine(columns, direction, speeds)
             count = 0
             for i in range(n):
                 times[count], bends[count] = residuals[i] / speeds[i], 2 * abs(speeds[i])

@@ -1,0 +1,108 @@
+"""Gaussian kernel regression, in memory that grows with the projects alone."""
+
+import numpy as np
+
+from .._checks import Floats, Ints, Mask
+from .._jit import kernel
+from .._parallel import map_threads, spans
+from .._vectormath import bits_of, exp, from_bits
+from ._distances import Layout, block_distances, block_length, cut_into_blocks
+
+_LONGEST_BLOCK = 512
+_PAIRS_A_CALL = 2**18
+_NEGLIGIBLE = 1e-150  # its square would be subnormal, which is slow
+
+
+class KernelSmoother:
+    """Means of `values`, weighted by exp(-distance^2 / (2 bandwidth^2)).
+
+    A column marked in `is_category` adds 1 to the squared distance where its codes differ.
+    """
+
+    def __init__(self, points: Floats, values: Floats, is_category: Mask) -> None:
+        self._layout = Layout(is_category)
+        self._n_points = len(points)
+        length = block_length(len(points), _LONGEST_BLOCK)
+        self._blocks, self._start = cut_into_blocks(
+            self._layout.arrange(points), np.arange(len(points)), length
+        )
+        self._values = np.resize(values, self._start.shape)
+
+    def means(
+        self, queries: Floats, bandwidth: float, n_bandwidths: int = 1, without: Ints | None = None
+    ) -> Floats:
+        """(queries, n_bandwidths) means, each bandwidth being the last over the root of two.
+
+        That step squares the weights, so all cost one exponential. Query i may pass over row
+        `without[i]`.
+        """
+        arranged = self._layout.arrange(queries)
+        skipped = np.full(len(queries), -1) if without is None else without
+        means = np.empty((len(queries), n_bandwidths))
+        past = self._blocks, self._start, self._values, self._layout.n_numbers
+        rate = 0.5 / bandwidth**2
+
+        def smooth(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            _smooth(*past, arranged[part], skipped[part], rate, means[part])
+
+        map_threads(smooth, spans(len(queries), max(32, _PAIRS_A_CALL // self._n_points)))
+        return means
+
+
+@kernel
+def _smooth(
+    blocks: Floats,
+    start: Floats,
+    values: Floats,
+    n_numbers: int,
+    queries: Floats,
+    skipped: Ints,
+    rate: float,
+    means: Floats,
+) -> None:
+    """Weights are relative to the nearest project so far, so their sum never underflows."""
+    n_blocks, width, length = blocks.shape
+    n_queries, n_bandwidths = means.shape
+    weights, unscaled = np.empty(length), np.empty(width)
+    totals, nearest = np.empty((n_queries, n_bandwidths)), np.empty(n_queries)
+    for j in range(width):
+        unscaled[j] = 1.0
+    for q in range(n_queries):
+        nearest[q] = 1e300
+        for level in range(n_bandwidths):
+            means[q, level] = totals[q, level] = 0.0
+    for b in range(n_blocks):
+        block, block_start, block_values = blocks[b], start[b], values[b]
+        for q in range(n_queries):
+            block_distances(block, block_start, queries[q], unscaled, n_numbers, weights)
+            if 0 <= skipped[q] - b * length < length:
+                weights[skipped[q] - b * length] = np.inf
+            # Floats from zero up sort as their bits do, and a minimum of integers vectorises.
+            least_bits = bits_of(nearest[q])
+            for i in range(length):
+                least_bits = min(least_bits, bits_of(weights[i]))
+            least = from_bits(least_bits)
+            fade = exp((least - nearest[q]) * rate)
+            nearest[q] = least
+            total = weighted = 0.0
+            for i in range(length):
+                weight = exp((least - weights[i]) * rate)
+                weights[i] = weight
+                total += weight
+                weighted += weight * block_values[i]
+            for level in range(n_bandwidths):
+                if level:
+                    total = weighted = 0.0
+                    fade *= fade
+                    for i in range(length):
+                        weight = weights[i] if weights[i] > _NEGLIGIBLE else 0.0
+                        weight *= weight
+                        weights[i] = weight
+                        total += weight
+                        weighted += weight * block_values[i]
+                totals[q, level] = totals[q, level] * fade + total
+                means[q, level] = means[q, level] * fade + weighted
+    for q in range(n_queries):
+        for level in range(n_bandwidths):
+            means[q, level] /= totals[q, level]

@@ -1,0 +1,109 @@
+"""The statistical model of the voting ensemble."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from .._checks import Floats
+from .._linalg import LinearFit, least_squares
+from .._render import Table
+from ._base import EffortRegressor
+from ._listing import Listing
+from ._ranges import Ranges
+from ._scales import LOG, changes_domain, restore
+from ._stepwise import EFFECT_NAMES, SIGNIFICANCE, LogLinearFit
+
+
+class StepwiseLogLinear(EffortRegressor):
+    """ln effort = intercept + the sum of coefficient * term, over terms chosen stepwise.
+
+    The candidates are the log of each amount (of 1 + x where it has zeros), the rank of each
+    rating, and an indicator for each level of a category. Starting from none, terms come and go
+    while that lowers AIC, up to half as many as there are projects. Then the weakest goes, for as
+    long as its F test fails. This is the statistical model of the voting paper (section 3.1).
+
+    Parameters
+    ----------
+    significance : the level of the F test.
+
+    Attributes
+    ----------
+    terms_ : {name: coefficient} of the chosen terms.
+    intercept_ : on the log scale.
+
+    Examples
+    --------
+    >>> X = [[1, 7], [4, 3], [9, 8], [16, 2], [25, 5]]
+    >>> model = StepwiseLogLinear().fit(X, [10, 20, 30, 40, 50])
+    >>> {name: round(value, 3) for name, value in model.terms_.items()}
+    {'ln(x0)': 0.5}
+    """
+
+    def __init__(self, significance: float = SIGNIFICANCE) -> None:
+        self.significance = significance
+
+    @property
+    def terms_(self) -> dict[str, float]:
+        self._fitted()
+        pairs = zip(self._model.names(), self._model.coef.tolist(), strict=True)
+        return {name: coefficient for name, coefficient in pairs if coefficient}
+
+    def effects(self, X: Any) -> Floats:
+        """(n, 2): each project's direct and inverse effect.
+
+        They sum the contributions of the terms with positive, and with negative, coefficients:
+        ln effort = `intercept_` + direct + inverse.
+        """
+        encoded = self._encode(X)
+        return self._model.effects(encoded)
+
+    def summary(self) -> Listing:
+        """The chosen terms, with their coefficients, standard errors and F tests."""
+        terms = self.terms_
+        plane, deviation, freedom = self._chosen_plane()
+        errors = deviation * np.sqrt(
+            plane.leverage(plane.center + np.eye(len(terms))) - plane.center_leverage
+        )
+        t = plane.coef / np.maximum(errors, 1e-150)
+        rows = zip(terms, plane.coef, errors, t**2, 2 * stdtr(freedom, -np.abs(t)), strict=True)
+        headers = ("term", "coefficient", "standard error", "F", "p")
+        notes = [f"Intercept {self.intercept_:.4g}; residual deviation {deviation:.3g}."]
+        return Listing(Table(headers, list(rows), "ln effort", notes))
+
+    def _fit(self, X: Floats, y: Floats) -> None:
+        self._model = LogLinearFit(self.encoding_, y, self.significance)
+        self._ranges = Ranges.of(self.encoding_, y)
+        self.intercept_ = self._model.intercept
+
+    def _predict(self, X: Floats) -> Floats:
+        logs = self._model.terms(X) @ self._model.coef + self._model.intercept
+        return self._ranges.limit(restore(logs, LOG), X)
+
+    def _parametric_interval(self, X: Floats, confidence: float) -> Floats:
+        plane, deviation, freedom = self._chosen_plane()
+        errors = deviation * np.sqrt(1 + plane.leverage(self._chosen_terms(X)))
+        reach = stdtrit(freedom, (1 + confidence) / 2) * errors
+        return restore(np.log(self._predict(X))[:, None] + np.outer(reach, [-1, 1]), LOG)
+
+    def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
+        ranges, logs = Ranges.without_each(X, y), self._model.without_each(y)[1]
+        logs[changes_domain(X, ranges.low)] = np.nan
+        return ranges.limit(restore(logs, LOG), X)
+
+    def _explain(self, X: Floats) -> Listing:
+        effects, estimates = self._model.effects(X), self._predict(X)
+        rows = zip(range(len(X)), estimates, *effects.T, strict=True)
+        headers = ("project", "estimate", *EFFECT_NAMES)
+        notes = [f"ln effort = {self.intercept_:.4g} + direct effect + inverse effect."]
+        return Listing(Table(headers, list(rows), notes=notes))
+
+    def _chosen_terms(self, X: Floats) -> Floats:
+        return self._model.terms(X)[:, self._model.coef != 0]
+
+    def _chosen_plane(self) -> tuple[LinearFit, float, int]:
+        """The regression on the chosen terms, its residual deviation and degrees of freedom."""
+        terms, logs = self._chosen_terms(self.encoding_.matrix), np.log(self._fitted().effort)
+        plane = least_squares(terms, logs)
+        freedom = len(logs) - plane.rank - 1
+        return plane, float(np.linalg.norm(logs - plane.predict(terms)) / freedom**0.5), freedom
