@@ -5,7 +5,7 @@ import math
 import numbers
 import sys
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,8 @@ def is_pandas(values: object) -> bool:
     return pandas is not None and isinstance(values, pandas.Series | pandas.DataFrame)
 
 
-def as_floats(values: Any, name: str) -> Floats:
-    """A C-contiguous float64 array of any shape. Masked and null values become NaN.
+def as_floats(values: Any, name: str, order: Literal["C", "F"] = "C") -> Floats:
+    """A contiguous float64 array of any shape. Masked and null values become NaN.
 
     It may share memory with `values`, and may be read-only (see `read_only`).
     """
@@ -38,7 +38,7 @@ def as_floats(values: Any, name: str) -> Floats:
             raise TypeError(f"its type is {array.dtype}")
         if array.dtype.kind == "O" and is_pandas(values):
             array = values.to_numpy(dtype=object, na_value=np.nan)
-        return np.asarray(array, dtype=np.float64, order="C")
+        return np.asarray(array, dtype=np.float64, order=order)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold only numbers: {error}") from None
 

@@ -48,6 +48,30 @@ def specialised(name: str) -> Callable[[Function], Function]:
     return decorate
 
 
+def specialised_inline(name: str) -> Callable[[Function], Function]:
+    """`inline` for a closure that `specialised` kernels capture."""
+
+    def decorate(function: Function) -> Function:
+        # Numba's cache key pickles what a kernel captures. A function that can be found by name
+        # pickles as that name, and so gives the same key in every process.
+        function.__qualname__ = f"_{function.__name__}_{name}"
+        return cast(
+            Function, function.__globals__.setdefault(function.__qualname__, inline(function))
+        )
+
+    return decorate
+
+
+def entry_point(compiled: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+    """A kernel compiled for these types, without Numba's dispatch, which costs 0.1 us a call.
+
+    It checks nothing: an array of another dtype or layout would be misread.
+    """
+    if numba.config.DISABLE_JIT:
+        return compiled
+    return cast(Callable[..., Any], cast(Any, compiled).compile(argument_types))
+
+
 def helper(function: Function) -> Function:
     """A function that kernels call. From Python it runs as plain Python."""
     return cast(Function, register_jitable(**OPTIONS)(function))
@@ -64,8 +88,13 @@ def exact(function: Function) -> Function:
 
 
 def _source_stamp(function: Callable[..., Any]) -> str:
-    captured = [cell.cell_contents for cell in function.__closure__ or ()]
-    return _modules_stamp(frozenset({function.__module__} | _own_modules(captured)))
+    return _modules_stamp(frozenset({function.__module__} | _own_modules(_captured(function))))
+
+
+def _captured(function: object) -> list[object]:
+    """What a closure holds, and what the closures among those hold."""
+    held = [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+    return held + [inner for value in held for inner in _captured(value)]
 
 
 @functools.cache
@@ -102,5 +131,5 @@ def _is_compiled(module: str) -> bool:
     members = vars(sys.modules[module])
     return any(
         members.get(decorator.__name__) is decorator
-        for decorator in (kernel, specialised, helper, inline, exact)
+        for decorator in (kernel, specialised, specialised_inline, helper, inline, exact)
     )

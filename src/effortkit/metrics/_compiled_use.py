@@ -1,0 +1,178 @@
+"""Makes the measures callable, with their checks, inside users' ``@numba.njit`` functions."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.extending import overload
+
+from .._checks import Floats
+from .._jit import OPTIONS, helper, inline, specialised_inline
+from ._kernels import fuse, is_valid, place_quantile, read_quantile, term_writer
+from ._keys import write_leans
+from ._measure import POSITIVE_ACTUAL, SIZE, Kind, Measure
+
+
+@inline
+def _check_lengths(actual: Floats, other: Floats) -> None:
+    if len(actual) != len(other):
+        raise ValueError("the arguments have different lengths")
+    if len(actual) == 0:
+        raise ValueError("actual and estimate are empty: there is nothing to measure")
+
+
+@helper
+def _refuse_faults(actual: Floats, estimate: Floats, needs: int) -> None:
+    for row in range(len(actual)):
+        if not is_valid(np.float64(actual[row]), 1.0, needs & POSITIVE_ACTUAL):
+            raise ValueError("actual is not finite, or not above zero, in row", row)
+        if not is_valid(1.0, np.float64(estimate[row]), needs):
+            raise ValueError("estimate is not finite, or not above zero, in row", row)
+
+
+@helper
+def _check_extra(actual: Floats, extra: Floats, least: float) -> None:
+    _check_lengths(actual, extra)
+    for row in range(len(extra)):
+        if not least < extra[row] < math.inf:
+            raise ValueError("size or order_by is not finite, or size not above zero, in row", row)
+
+
+def _parts_function(measure: Measure, keyed: bool) -> Callable[..., Any]:
+    """(actual, estimate, sizes or leans, level) -> the measure's parts."""
+    needs, kinds = measure.needs, [part.kind for part in measure.parts]
+    name = f"{measure.name}_{keyed}"
+
+    if Kind.QUANTILE in kinds:
+        write_terms = term_writer(measure.parts[0].term, needs)
+        levels = tuple(part.level for part in measure.parts)
+
+        @specialised_inline(name)
+        def quantiles(actual: Floats, estimate: Floats, extra: Floats, level: float) -> Floats:
+            values, parts = np.empty(len(actual)), np.empty(len(levels))
+            valid = write_terms(actual, estimate, actual, level, values)
+            for i, q in enumerate(levels):
+                parts[i] = read_quantile(place_quantile(values, q), q) if valid else math.nan
+            return parts
+
+        return quantiles
+
+    sum_span = fuse(tuple(part.term for part in measure.parts), needs, keyed).sum_span
+
+    @specialised_inline(name)
+    def sums(actual: Floats, estimate: Floats, extra: Floats, level: float) -> Any:
+        n, levels = len(actual), (level, level, level, level, level, level, level, level)
+        return sum_span(actual, estimate, extra, extra, levels, (0, 0), (0, n, n))
+
+    if Kind.SPREAD not in kinds:
+        return sums
+
+    @specialised_inline(name)
+    def sum_and_spread(actual: Floats, estimate: Floats, extra: Floats, level: float) -> Any:
+        ordered = np.sort(np.asarray(actual))
+        return sums(actual, estimate, extra, level)[0], sums(ordered, ordered, extra, level)[1]
+
+    return sum_and_spread
+
+
+@functools.cache
+def _checked(measure: Measure, keyed: bool = False) -> Callable[..., float]:
+    parts_of, finish, needs = _parts_function(measure, keyed), measure.finish, measure.needs
+    undefined = f"{measure.name} is undefined: it needs {measure.requires}"
+
+    @specialised_inline(f"{measure.name}_{keyed}")
+    def checked(actual: Floats, estimate: Floats, extra: Floats, level: float) -> float:
+        _check_lengths(actual, estimate)
+        value = finish(parts_of(actual, estimate, extra, level), len(actual))
+        if not abs(value) < math.inf:
+            _refuse_faults(actual, estimate, needs)
+            raise ValueError(undefined)
+        return value
+
+    return checked
+
+
+def _are_columns(*arguments: Any) -> bool:
+    return all(
+        isinstance(a, types.List | types.ListType) or (isinstance(a, types.Array) and a.ndim == 1)
+        for a in arguments
+    )
+
+
+def allow_in_njit(function: Callable[..., Any], measure: Measure) -> None:
+    register = overload(function, jit_options=OPTIONS, strict=False)
+    default, low, high, rule = measure.levels or (0.0, 0.0, 0.0, "")
+
+    def plain(actual: Any, estimate: Any) -> Any:
+        checked = _checked(measure)
+        if _are_columns(actual, estimate):
+            return lambda actual, estimate: checked(actual, estimate, actual, 0.0)
+        return None
+
+    def with_size(actual: Any, estimate: Any, size: Any) -> Any:
+        checked = _checked(measure)
+
+        def call(actual: Any, estimate: Any, size: Any) -> float:
+            _check_extra(actual, size, 0.0)
+            return checked(actual, estimate, size, 0.0)
+
+        return call if _are_columns(actual, estimate, size) else None
+
+    def with_order(actual: Any, estimate: Any, order_by: Any = None) -> Any:
+        keyed = _are_columns(order_by)
+        checked = _checked(measure, keyed)
+
+        def call(actual: Any, estimate: Any, order_by: Any = None) -> float:
+            if order_by is None:
+                return checked(actual, estimate, actual, 0.0)
+            _check_extra(actual, order_by, -math.inf)
+            leans = np.empty(len(actual))
+            write_leans(order_by, np.argsort(np.asarray(order_by)), leans)
+            return checked(actual, estimate, leans, 0.0)
+
+        return call if _are_columns(actual, estimate) else None
+
+    def with_level(actual: Any, estimate: Any, level: Any = default) -> Any:
+        checked = _checked(measure)
+
+        def call(actual: Any, estimate: Any, level: Any = default) -> float:
+            if not low < level < high:
+                raise ValueError(rule)
+            return checked(actual, estimate, actual, np.float64(level))
+
+        return call if _are_columns(actual, estimate) else None
+
+    if measure.needs & SIZE:
+        register(with_size)
+    elif measure.levels:
+        register(with_level)
+    else:
+        register(with_order if any(p.kind is Kind.TREND for p in measure.parts) else plain)
+
+
+def allow_terms_in_njit(function: Callable[..., Any], measure: Measure) -> None:
+    needs = measure.needs
+
+    @overload(function, jit_options=OPTIONS, strict=False)
+    def each(actual: Any, estimate: Any) -> Any:
+        write_terms = term_writer(measure.parts[0].term, needs)
+
+        def call(actual: Any, estimate: Any) -> Floats:
+            _check_lengths(actual, estimate)
+            values = np.empty(len(actual))
+            if not write_terms(actual, estimate, actual, 0.0, values):
+                _refuse_faults(actual, estimate, needs)
+            return values
+
+        return call if _are_columns(actual, estimate) else None
+
+
+def announce_to_compiler() -> None:
+    """Numba looks for new overloads before it compiles, but ``ek.mmre`` may first load during."""
+    if global_compiler_lock.is_locked():
+        cpu_target.typing_context.refresh()

@@ -1,0 +1,125 @@
+"""The passes over the data that give measures their parts.
+
+`row` is the short way for one small row in the given order; `rows` takes anything.
+Both give NaN first where a project is bad.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from .._parallel import map_threads, spans
+from ._kernels import SLOTS, compiled_term_writer, fuse, place_quantile, read_quantile
+from ._keys import leans_of
+from ._measure import Kind, Part
+from ._projects import NO_ROWS, Projects
+
+ONE_THREAD_LIMIT = 400_000  # values. Below it, waking a second thread costs more than it saves
+_SORT_LIMIT = 512  # up to here NumPy sorts a row faster than it can partition and search it
+_SORTED_BLOCK = 32_768  # values, to stay in the cache between writing and sorting
+
+
+def _even_spans(total: int, n_values: int) -> list[tuple[int, int]]:
+    """`total` cut into a power of two of chunks, by the size of the job alone."""
+    n_chunks = 1 if n_values <= ONE_THREAD_LIMIT else 2 ** max(1, n_values.bit_length() - 20)
+    return spans(total, -(-total // n_chunks))
+
+
+class SumPass:
+    """Up to `SLOTS` sums and trends at once."""
+
+    def __init__(self, parts: Sequence[Part], needs: int) -> None:
+        self.parts, self.needs = parts, needs
+        self.terms = tuple(part.term for part in parts)
+        self.levels = np.array([part.level for part in parts] + [0.0] * (SLOTS - len(parts)))
+        self.fused = fuse(self.terms, needs)
+        self.width = SLOTS  # of what `row` returns
+
+    def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
+        return self.fused.sum_row(actual, estimate, self.levels)
+
+    def rows(self, projects: Projects) -> Floats:
+        n, n_rows = projects.n, math.prod(projects.shape)
+        actual, estimate = projects.actual.reshape(-1), projects.estimate.reshape(-1)
+        key = projects.extras.get("order_by")
+        if key is not None and any(part.kind is Kind.TREND for part in self.parts):
+            sum_rows, leans = fuse(self.terms, self.needs, True).sum_rows, leans_of(key)
+        else:
+            sum_rows, leans = self.fused.sum_rows, actual
+        row_lists = projects.rows_of(projects.actual), projects.rows_of(projects.estimate)
+        arrays = actual, estimate, *row_lists, projects.extras.get("size", actual), leans
+        columns = _even_spans(n, n)
+        sums = np.empty((len(columns), len(self.parts), n_rows))
+        tiles = [
+            (*arrays, self.levels, rows, (start, stop, n), out)
+            for rows in _even_spans(n_rows, n * n_rows)
+            for (start, stop), out in zip(columns, sums, strict=True)
+        ]
+        map_threads(lambda tile: sum_rows(*tile), tiles)
+        return sums[0] if len(columns) == 1 else sums.sum(axis=0)
+
+
+class SpreadPass(SumPass):
+    """Sums over the sorted actuals."""
+
+    def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
+        ordered = actual.copy()
+        ordered.sort()
+        return self.fused.sum_row(ordered, ordered, self.levels)
+
+    def rows(self, projects: Projects) -> Floats:
+        ordered = np.sort(projects.actual)
+        sums = super().rows(Projects(ordered, ordered, ordered.shape[:-1]))
+        rows = projects.rows_of(ordered)
+        shape = len(sums), math.prod(projects.shape)
+        return np.broadcast_to(sums, shape) if rows is NO_ROWS else sums[:, rows]
+
+
+class QuantilePass:
+    """Quantiles of one term. The sorting is NumPy's, which is vectorised."""
+
+    def __init__(self, parts: Sequence[Part], needs: int) -> None:
+        self.parts, self.width = parts, len(parts)
+        self.write = compiled_term_writer(parts[0].term, needs)
+        self.levels = [part.level for part in parts]
+
+    def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
+        values = np.empty(len(actual))
+        if not self.write(actual, estimate, actual, 0.0, values):
+            return (math.nan,) * self.width
+        if len(values) > _SORT_LIMIT:
+            return tuple(float(read_quantile(place_quantile(values, q), q)) for q in self.levels)
+        values.sort()
+        return tuple([read_quantile(values.data, level) for level in self.levels])
+
+    def rows(self, projects: Projects) -> Floats:
+        n, n_rows = projects.n, math.prod(projects.shape)
+        out = np.empty((self.width, n_rows))
+        pair = [
+            (v.reshape(-1, n), projects.rows_of(v)) for v in (projects.actual, projects.estimate)
+        ]
+
+        def block_of(values: Floats, rows: Any, start: int, stop: int) -> Floats:
+            if rows is not NO_ROWS:
+                return values[rows[start:stop]].reshape(-1)
+            if len(values) == 1 and stop - start > 1:
+                return np.tile(values[0], stop - start)
+            return values[0] if len(values) == 1 else values[start:stop].reshape(-1)
+
+        def run(span: tuple[int, int]) -> None:
+            start, stop = span
+            actual, estimate = (block_of(*side, start, stop) for side in pair)
+            if stop - start == 1:
+                out[:, start] = self.row(actual, estimate)
+                return
+            values = np.empty((stop - start, n))
+            valid = self.write(actual, estimate, actual, 0.0, values.reshape(-1))
+            values.sort()
+            for slot, level in enumerate(self.levels):
+                out[slot, start:stop] = read_quantile(values.T, level) if valid else math.nan
+
+        map_threads(run, spans(n_rows, max(1, _SORTED_BLOCK // n)))
+        return out

@@ -1,0 +1,156 @@
+"""A set of measures, arranged so that they share their passes over the data."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from ._kernels import SLOTS, compiled_term_writer, place_quantile, read_quantile
+from ._keys import leans_of
+from ._measure import SIZE, Kind, Measure, Part, get_measures
+from ._passes import ONE_THREAD_LIMIT, QuantilePass, SpreadPass, SumPass
+from ._projects import Projects
+
+_ARRAY, _FLOAT64, _PACKED = np.ndarray, np.dtype(np.float64), (8,)
+
+
+def are_columns(actual: Any, estimate: Any) -> bool:
+    """Whether both are what a kernel reads as they are: packed 1-D float64 arrays."""
+    return (
+        type(actual) is _ARRAY is type(estimate)
+        and actual.dtype is _FLOAT64 is estimate.dtype
+        and actual.strides == _PACKED == estimate.strides
+    )
+
+
+class Plan:
+    def __init__(self, measures: tuple[Measure, ...]) -> None:
+        self.measures = measures
+        self.needs = functools.reduce(operator.or_, (measure.needs for measure in measures))
+        self.parts = list(dict.fromkeys(part for measure in measures for part in measure.parts))
+
+    @functools.cached_property
+    def passes(self) -> list[SumPass | QuantilePass]:
+        def of_kind(*kinds: Kind) -> list[Part]:
+            chosen = (part for part in self.parts if part.kind in kinds)
+            return sorted(chosen, key=lambda part: part.term.__name__)  # one kernel for any order
+
+        passes: list[SumPass | QuantilePass] = []
+        for build, parts, needs in (
+            (SumPass, of_kind(Kind.SUM, Kind.TREND), self.needs),
+            (SpreadPass, of_kind(Kind.SPREAD), 0),
+        ):
+            passes += [build(parts[i : i + SLOTS], needs) for i in range(0, len(parts), SLOTS)]
+        quantiles = of_kind(Kind.QUANTILE)
+        for term in dict.fromkeys(part.term for part in quantiles):
+            parts = [part for part in quantiles if part.term is term]
+            own = [measure.needs for measure in self.measures if parts[0] in measure.parts]
+            passes.append(QuantilePass(parts, functools.reduce(operator.or_, own)))
+        return passes
+
+    @functools.cached_property
+    def _row_finishers(self) -> list[tuple[str, Callable[..., float], Callable[..., Any]]]:
+        slots, start = {}, 0
+        for one_pass in self.passes:
+            slots |= {part: start + i for i, part in enumerate(one_pass.parts)}
+            start += one_pass.width
+        # The extra 0 makes itemgetter return a tuple for one part too.
+        return [
+            (measure.name, measure.finish, operator.itemgetter(*map(slots.get, measure.parts), 0))
+            for measure in self.measures
+        ]
+
+    def of_columns(self, actual: Floats, estimate: Floats) -> dict[str, float] | None:
+        """The short way, for `are_columns`. None wherever `of_projects` is needed."""
+        n = len(actual)
+        if n != len(estimate) or not 0 < n <= ONE_THREAD_LIMIT or self.needs & SIZE:
+            return None
+        parts: tuple[float, ...] = ()
+        for one_pass in self.passes:
+            parts += one_pass.row(actual, estimate)
+        if not math.isfinite(sum(parts)):
+            return None
+        try:
+            values = {name: finish(pick(parts), n) for name, finish, pick in self._row_finishers}
+        except ArithmeticError:
+            return None
+        return values if math.isfinite(sum(values.values())) else None
+
+    def of_projects(self, projects: Projects) -> dict[str, Floats]:
+        """Each measure's value for each row. It is not finite where the measure is undefined."""
+        parts = {}
+        for one_pass in self.passes:
+            rows = one_pass.rows(projects)
+            if not math.isfinite(rows[0].max()):
+                projects.refuse_faults(self.measures)
+            parts.update(zip(one_pass.parts, rows, strict=True))
+        return self.finish(parts, float(projects.n))
+
+    def finish(self, parts: dict[Part, Any], n: Any) -> dict[str, Any]:
+        with np.errstate(all="ignore"):
+            return {m.name: m.finish([parts[part] for part in m.parts], n) for m in self.measures}
+
+    def undefined(self, values: dict[str, Any], refuse: bool) -> dict[str, str]:
+        """Why each measure whose value is not finite is undefined."""
+        reasons = {
+            measure.name: f"it needs {measure.requires}"
+            for measure in self.measures
+            if not np.isfinite(values[measure.name]).all()
+        }
+        for name in reasons if refuse else ():
+            raise ValueError(f"{name} is undefined: {reasons[name]}")
+        return reasons
+
+    def terms(self, projects: Projects, repeats: Floats) -> dict[Part, Floats]:
+        """Each part's term for each project, averaged over the rows of `repeats`. Not checked."""
+        actual, rows = projects.actual, repeats.reshape(-1, projects.n)
+        sizes = projects.extras.get("size", actual)
+        written = {}
+        for term, level in dict.fromkeys(map(_term_key, self.parts)):
+            write = compiled_term_writer(term, 0)
+            total, more = np.empty(projects.n), np.empty(projects.n)
+            write(actual, rows[0], sizes, level, total)
+            for estimate in rows[1:]:
+                write(actual, estimate, sizes, level, more)
+                total += more
+            written[term, level] = total if len(rows) == 1 else total / len(rows)
+        return {part: written[_term_key(part)] for part in self.parts}
+
+    def of_repeats(self, projects: Projects) -> dict[str, Any]:
+        """Each measure's value, with each project's terms averaged over the rows of estimates."""
+        if projects.actual.ndim > 1:
+            raise ValueError("with repeats=True, actual must be one column")
+        projects.refuse_faults(self.measures)
+        parts = {}
+        for part, terms in self.terms(projects, projects.estimate).items():
+            if part.kind is Kind.QUANTILE:
+                parts[part] = read_quantile(place_quantile(terms, part.level), part.level)
+            else:
+                key = projects.key_of(part.kind)
+                parts[part] = terms.sum() if key is None else (terms * leans_of(key)).sum()
+        return self.finish(parts, np.float64(projects.n))
+
+
+def _term_key(part: Part) -> tuple[Any, float]:
+    return part.term, 0.0 if part.kind is Kind.QUANTILE else part.level
+
+
+_plans: dict[Any, Plan] = {}
+
+
+def plan_for(metrics: Any) -> Plan:
+    """The plan of a `metrics` argument, remembered."""
+    key = tuple(metrics) if type(metrics) is list else metrics
+    try:
+        return _plans[key]
+    except (KeyError, TypeError):
+        plan = Plan(get_measures(metrics))
+    if len(_plans) > 1024:
+        _plans.clear()
+    if isinstance(key, str | tuple | Measure | None):
+        _plans[key] = plan
+    return plan

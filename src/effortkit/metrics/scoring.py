@@ -1,0 +1,131 @@
+"""Several measures at once."""
+
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from .._render import Table
+from .._results import Result
+from ._measure import Kind, get_measure
+from ._plan import are_columns, plan_for
+from ._projects import gather
+
+__all__ = ["Scores", "score"]
+
+AS_GIVEN = "rows as given"
+
+
+class Scores(Result, Mapping[str, Any]):
+    """Measure name -> value. A measure in `undefined` has the value NaN."""
+
+    __slots__ = ("_n", "_order", "_undefined", "_values")
+
+    def __init__(
+        self, values: dict[str, Any], n: int, order: str = AS_GIVEN, undefined: Any = None
+    ) -> None:
+        self._values, self._n, self._order, self._undefined = values, n, order, undefined
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @property
+    def n(self) -> int:
+        """The number of projects scored."""
+        return self._n
+
+    @property
+    def order(self) -> str:
+        """The order that sig_left and sig_right used."""
+        return self._order
+
+    @property
+    def undefined(self) -> Mapping[str, str]:
+        """Measure name -> why it has no value."""
+        return MappingProxyType(self._undefined or {})
+
+    def table(self) -> Table:
+        sample = next(iter(self.values()))
+        if isinstance(sample, float):
+            columns = ["value"]
+        elif isinstance(sample, np.ndarray):
+            columns = [",".join(map(str, index)) for index in np.ndindex(sample.shape)]
+        else:
+            columns = list(sample.keys())
+        rows = [
+            [name, *(value.values() if isinstance(value, dict) else np.ravel(value).tolist())]
+            for name, value in self.items()
+        ]
+        notes = explain(self, self.order, self.undefined)
+        return Table(["measure", *columns], rows, f"{self.n:,} projects", notes)
+
+
+def describe_order(order_by: Any) -> str:
+    return AS_GIVEN if order_by is None else f"by {getattr(order_by, 'name', None) or 'order_by'}"
+
+
+def explain(names: Any, order: str, undefined: Mapping[str, str]) -> list[str]:
+    """The notes under a table of these measures."""
+    ordered = any(part.kind is Kind.TREND for name in names for part in get_measure(name).parts)
+    notes = [f"Order for sig_left and sig_right: {order}."] * ordered
+    return notes + [f"{name} is undefined: {reason}." for name, reason in undefined.items()]
+
+
+def score(
+    actual: Any,
+    estimate: Any,
+    metrics: Any = None,
+    *,
+    order_by: Any = None,
+    size: Any = None,
+    invalid: str = "raise",
+    repeats: bool = False,
+) -> Scores:
+    """Several measures; those that are means or sums share one pass over the data.
+
+    Parameters
+    ----------
+    actual, estimate
+        One column each gives floats. In an array the last axis holds the projects and the
+        leading axes broadcast. In a data frame the rows are the projects, and results carry the
+        column names (a Series for pandas, a dict for polars).
+    metrics
+        Names such as ``"mmre"``, ``"pred30"`` or ``"pinball80"``. In the default set, a measure
+        that is undefined is marked so; one that was asked for by name raises.
+    order_by, size
+        One value a project: the order for sig_left and sig_right, and the size for rsd.
+    invalid
+        ``"raise"``, or ``"drop"`` to leave bad projects out, for all rivals alike.
+    repeats
+        The rows of `estimate` are repeated estimates of the same projects, as from repeated
+        cross-validation. Each project's losses are averaged over them first.
+
+    >>> dict(score([10, 20], [12, 15], ["mae", "pred20"]))
+    {'mae': 3.5, 'pred20': 0.5}
+    """
+    plan = plan_for(metrics)
+    plain = order_by is None and not repeats
+    if plain and invalid == "raise" and are_columns(actual, estimate):
+        if quick := plan.of_columns(actual, estimate):
+            return Scores(quick, len(actual))
+    projects = gather(actual, estimate, plan.measures, invalid, order_by=order_by, size=size)
+    if plain and not projects.shape and projects.labels is None:
+        if quick := plan.of_columns(projects.actual, projects.estimate):
+            return Scores(quick, projects.n)
+    if repeats:
+        values = plan.of_repeats(projects)
+        projects.shape, projects.labels = (), None
+    else:
+        values = plan.of_projects(projects)
+    undefined = plan.undefined(values, refuse=metrics is not None)
+    for name in undefined:
+        values[name] = np.where(np.isfinite(values[name]), values[name], np.nan)
+    labelled = {name: projects.labelled(value) for name, value in values.items()}
+    return Scores(labelled, projects.n, describe_order(order_by), undefined)

@@ -1,0 +1,88 @@
+"""Descriptions of the errors that are more than one number."""
+
+import math
+from dataclasses import astuple, dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from .._render import Table
+from .._results import Result
+from ._measure import get_measure
+from ._projects import gather
+from .relative import z_ratio
+
+__all__ = ["SigCorrection", "ZSummary", "sig_correction", "z_summary"]
+
+
+@dataclass(frozen=True, repr=False)
+class _Summary(Result):
+    def table(self) -> Table:
+        names = [field.name for field in fields(self)]
+        return Table(["statistic", "value"], list(zip(names, astuple(self), strict=True)))
+
+
+@dataclass(frozen=True, repr=False)
+class ZSummary(_Summary):
+    """The distribution of z = estimate / actual. What too little variety leaves undefined is NaN."""
+
+    mean: float
+    median: float
+    sd: float
+    skewness: float
+    kurtosis: float
+
+
+@dataclass(frozen=True, repr=False)
+class SigCorrection(_Summary):
+    """Add `shift` to every estimate, or multiply each by `factor`, to balance over and under.
+
+    `factor` is NaN unless all actuals and estimates are above zero.
+    """
+
+    shift: float
+    factor: float
+
+
+def _two_columns(actual: Any, estimate: Any, like: str, invalid: str) -> tuple[Floats, Floats]:
+    measures = (get_measure(like),)
+    projects = gather(actual, estimate, measures, invalid)
+    if projects.shape:
+        raise ValueError("a summary takes one column of actuals and one of estimates")
+    projects.refuse_faults(measures)
+    return projects.actual, projects.estimate
+
+
+def _median(values: Floats) -> float:
+    values.sort()
+    return float(values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
+
+
+def z_summary(actual: Any, estimate: Any, *, invalid: str = "raise") -> ZSummary:
+    """Mean, median, sample standard deviation, skewness and kurtosis of estimate / actual.
+
+    Skewness and kurtosis are the plain moment ratios: 0 and 3 for a normal distribution.
+    """
+    z = z_ratio(*_two_columns(actual, estimate, "mmre", invalid))
+    n, mean, median = len(z), float(z.mean()), _median(z)
+    if z[-1] - z[0] <= 1e-14 * abs(mean):
+        return ZSummary(mean, median, 0.0 if n > 1 else math.nan, math.nan, math.nan)
+    z -= mean
+    squares = z * z
+    variance = float(squares.mean())
+    third, fourth = (float(np.einsum("i,i", squares, other)) / n for other in (z, squares))
+    sd = math.sqrt(variance * n / (n - 1))
+    return ZSummary(mean, median, sd, third / variance**1.5, fourth / variance**2)
+
+
+def sig_correction(actual: Any, estimate: Any, *, invalid: str = "raise") -> SigCorrection:
+    """The shift and the factor that bring `sig` to zero: the medians of y - e and of y / e.
+
+    Where many projects tie with the median, sig comes as near to zero as a median can bring it.
+
+    >>> sig_correction([10, 20, 40], [5, 10, 30]).factor
+    2.0
+    """
+    y, e = _two_columns(actual, estimate, "sig", invalid)
+    return SigCorrection(_median(y - e), _median(y / e) if min(y.min(), e.min()) > 0 else math.nan)

@@ -1,0 +1,87 @@
+"""Paired permutation tests: each unit's estimates change sides between two rivals, or stay."""
+
+import numpy as np
+
+from .._checks import Floats
+from ..metrics._keys import leans_of
+from ..metrics._measure import Kind, Part
+from ._resampling import Column, Ordered, under_resampling
+from ._resampling_kernels import ENUMERATE, FLIP
+from ._sample import Sample
+
+_TIE = 1e-11
+
+
+class Swaps:
+    """All the swaps where they are fewer than the sample's resamples, else that many at random."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample, self.units = sample, sample.units
+        n_units = len(self.units.sizes)
+        self.exact = n_units < 32 and 2**n_units <= sample.n_resamples
+        self.count = 2**n_units if self.exact else sample.n_resamples
+
+    def of(self, columns: list[Column]) -> list[Floats]:
+        how, sample = ENUMERATE if self.exact else FLIP, self.sample
+        if not columns:
+            return []
+        return under_resampling(
+            columns, self.units, self.count, sample.seed + 1, sample.workers, how
+        )[0]
+
+    def p_value(self, swapped: Floats, observed: float, scale: float) -> float:
+        """The share of swaps that give `observed` or more; at random, the data count as one."""
+        extreme = self.count - np.count_nonzero(swapped < observed - _TIE * scale)
+        return float(extreme / self.count if self.exact else (extreme + 1) / (self.count + 1))
+
+    def is_mean_above_zero(self, differences: list[Floats]) -> list[float]:
+        """One-sided p-values of paired differences."""
+        totals = [self.units.totals(column) for column in differences]
+        return [
+            self.p_value(total.sum() - 2 * moved, total.sum(), np.abs(total).sum())
+            for total, moved in zip(totals, self.of(list(totals)), strict=True)
+        ]
+
+
+class RivalSwaps(Swaps):
+    """Tests of the sample's one measure between any two rivals, given their terms."""
+
+    def __init__(self, sample: Sample, terms: list[dict[Part, Floats]]) -> None:
+        super().__init__(sample)
+        self.terms, (self.measure,) = terms, sample.plan.measures
+        # No project moves in the order, so all parts but quantiles are plain sums.
+        summed = {}
+        for part in sample.plan.parts:
+            if part.kind is not Kind.QUANTILE:
+                key = sample.projects.key_of(part.kind)
+                leans = 1.0 if key is None else leans_of(key)
+                for rival, own in enumerate(terms):
+                    summed[rival, part] = self.units.totals(own[part] * leans)
+        self.totals = {key: column.sum() for key, column in summed.items()}
+        self.moved = dict(zip(summed, self.of(list(summed.values())), strict=True))
+
+    def do_differ(self, a: int, b: int, value_a: float, value_b: float) -> float:
+        """The two-sided p-value of the difference between rivals `a` and `b`."""
+        sides: list[dict[Part, Floats]] = [{}, {}]
+        for part in self.sample.plan.parts:
+            if part.kind is Kind.QUANTILE:
+                sides[0][part], sides[1][part] = self.of(self._pooled(part, a, b))
+            else:
+                gained = self.moved[b, part] - self.moved[a, part]
+                sides[0][part] = self.totals[a, part] + gained
+                sides[1][part] = self.totals[b, part] - gained
+        n, badness = np.float64(self.sample.projects.n), self.measure.badness
+        one, other = (
+            badness(self.sample.plan.finish(side, n)[self.measure.name]) for side in sides
+        )
+        observed = abs(badness(value_a) - badness(value_b))
+        return self.p_value(np.abs(one - other), observed, abs(value_a) + abs(value_b))
+
+    def _pooled(self, part: Part, a: int, b: int) -> list[Column]:
+        own, n_units = self.units.of_project, len(self.units.sizes)
+        terms = np.concatenate([self.terms[b][part], self.terms[a][part]])
+        one = Ordered.of(part, terms, None, np.concatenate([own, own + n_units]))
+        return [
+            one,
+            Ordered(one.values, (one.units + n_units) % (2 * n_units), one.ends, one.level),
+        ]
