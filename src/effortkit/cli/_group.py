@@ -15,6 +15,9 @@ from ._output import note
 COMMANDS = [
     "score",
     "compare",
+    "audit",
+    "forecast",
+    "report",
 ]
 
 

@@ -1,7 +1,8 @@
 """Columns of text cells, held by Arrow, and the table that they make before it has types."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,10 @@ Cells: TypeAlias = Any  # a pyarrow.ChunkedArray of strings, with null for an em
 MISSING = frozenset(
     ["", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat"]
 ) | {"null", "none", "<na>", "tbd"}
+NULL = pa.scalar(None, pa.string())
+_AMONG_MISSING = pc.SetLookupOptions(pa.array(MISSING))
+_FEW_CELLS = 1000
+_SAMPLE_SIZE = 48
 
 
 @dataclass
@@ -43,6 +48,7 @@ class Reading:
     unit: str | None = None
     note: str = ""
     example: str = ""  # a cell that the conventions read differently
+    seems_grouped: bool = False  # 600 beside 9.360: the point looks like a thousands separator
 
 
 @dataclass(frozen=True)
@@ -60,32 +66,43 @@ def as_cells(texts: Any) -> Cells:
 
 def as_mask(flags: Any) -> Mask:
     """Arrow's booleans as NumPy's, with null as False."""
-    return np.asarray(pc.fill_null(flags, False))
+    return np.asarray(pc.fill_null(flags, False) if flags.null_count else flags, bool)
 
 
 def matches(cells: Any, pattern: str) -> Mask:
-    return as_mask(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+    """Which cells are `pattern` from end to end."""
+    if len(cells) > _FEW_CELLS:
+        return as_mask(pc.match_substring_regex(cells, f"(?s)^(?:{pattern})$"))
+    # Arrow compiles a pattern anew in each call, which costs more than a few cells do.
+    match = re.compile(pattern, re.ASCII | re.DOTALL).fullmatch
+    return np.array([cell is not None and bool(match(cell)) for cell in cells.to_pylist()], bool)
+
+
+def text_blocks(cells: Cells) -> Iterator[bytes]:
+    """The cells' bytes, run together chunk by chunk: a quick way to rule a character out."""
+    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
+    return (b"" if text is None else text.to_pybytes() for text in buffers)
 
 
 def tidy(cells: Any) -> Any:
     """Lower case, plain digits and spaces, nothing at either end, and null for "no value"."""
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+    if pc.all(pc.string_is_ascii(cells)).as_py() is False:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
-    return pc.if_else(pc.is_in(cells, pa.array(MISSING)), pa.scalar(None, cells.type), cells)
+    return pc.if_else(pc.is_in(cells, options=_AMONG_MISSING), NULL, cells)
 
 
-def sample(cells: Cells, size: int = 200) -> Any:
+def sample(cells: Cells) -> Any:
     """Filled cells from all along the column."""
-    if len(cells) <= size:
+    if len(cells) > _SAMPLE_SIZE and cells.null_count > len(cells) // 2:
+        cells = cells.drop_null()
+    if len(cells) <= _SAMPLE_SIZE:
         return cells.drop_null().combine_chunks()
-    if cells.null_count > len(cells) // 2:
-        return sample(cells.drop_null(), size)
-    step = max(1, cells.num_chunks // 20)
-    chunks = cells.chunks[::step]
-    picks = [np.linspace(0, len(chunk), size // len(chunks), False, dtype=int) for chunk in chunks]
-    taken = [chunk.take(rows) for chunk, rows in zip(chunks, picks, strict=True) if len(chunk)]
-    return pa.chunked_array(taken, cells.type).drop_null().combine_chunks()
+    chunks = [chunk for chunk in cells.chunks if len(chunk)]
+    chunks = chunks[:: -(-len(chunks) // 8)]
+    each = _SAMPLE_SIZE // len(chunks)
+    taken = [chunk.take(np.arange(each) * len(chunk) // each) for chunk in chunks]
+    return pa.concat_arrays(taken).drop_null()
 
 
 def read_distinct(cells: Cells, read: Callable[[Any], Reading | Misfit]) -> Reading | Misfit:
@@ -112,14 +129,8 @@ def read_distinct(cells: Cells, read: Callable[[Any], Reading | Misfit]) -> Read
         gap = np.datetime64("NaT", "us") if result.kind == "date" else np.nan
         return np.append(values, gap)[rows]
 
-    return Reading(
-        result.kind,
-        {convention: spread(values) for convention, values in result.values.items()},
-        result.shows_convention,
-        result.unit,
-        result.note,
-        as_written(result.example),
-    )
+    values = {convention: spread(values) for convention, values in result.values.items()}
+    return replace(result, values=values, example=as_written(result.example))
 
 
 def first_where(cells: Any, flags: Mask) -> str:

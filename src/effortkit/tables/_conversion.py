@@ -1,5 +1,6 @@
 """From columns of text to a data frame of numbers, dates, durations and text."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._parallel import map_threads
-from ._cells import Cells, Misfit, Reading, TextTable, matches, sample, tidy
+from ._cells import NULL, Cells, Misfit, Reading, TextTable, matches, sample, text_blocks, tidy
 from ._dates import dates_in_numbers, looks_like_dates, read_dates, read_iso_dates
 from ._durations import DURATION, jira_second_columns, read_durations
 from ._numbers import NUMBER, read_numbers, read_plain_numbers
@@ -18,6 +19,7 @@ from .names import listed, name_words, unit_in_name, vocabulary
 
 # Version 1.5 says nothing about how a file writes its numbers.
 _CODE_WORDS = vocabulary("version versions release id key wbs code sprint no nr")
+_BLANKS = " \t\r\n\0"
 _THREADED_CELLS = 200_000
 _FIXES = {
     "number": "has either a decimal mark or a thousands separator. Give the decimal mark: "
@@ -48,7 +50,7 @@ def convert(table: TextTable, conventions: Conventions) -> pd.DataFrame:
         if isinstance(reading, Reading):
             values = _settle(reading, table, readings)
             if values is not None:
-                columns[name] = values
+                columns[name] = np.require(values, requirements="W")  # Arrow lends read-only
                 notes += [reading.note] if reading.note and reading.note not in notes else []
                 if unit := reading.unit or table.units.get(i):
                     units[name] = unit
@@ -137,17 +139,22 @@ def _settle(reading: Reading, table: TextTable, readings: list[Any]) -> Any:
         if other.kind == "date"
         or (i not in table.marks and _CODE_WORDS.isdisjoint(name_words(table.names[i])))
     }
-    if not shown and reading.kind == "number" and table.likely_mark:
+    has_groups = any(isinstance(other, Reading) and other.seems_grouped for other in readings)
+    if not shown and reading.kind == "number" and table.likely_mark and not has_groups:
         shown = {table.likely_mark}
     return reading.values.get(shown.pop()) if len(shown) == 1 else None
 
 
 def _clean_text(cells: Cells) -> Cells:
     """Trimmed and with accents composed, so that labels that look the same are the same."""
-    cells = pc.utf8_trim(cells, " \t\r\n\0\N{NO-BREAK SPACE}")
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+    blocks = list(text_blocks(cells))
+    is_ascii = all(block.isascii() for block in blocks)
+    if not is_ascii:
         distinct = pc.dictionary_encode(cells).combine_chunks()
-        composed = pd.Series(distinct.dictionary.to_pylist(), dtype=object).str.normalize("NFC")
-        cells = pa.chunked_array([pa.array(composed, pa.string()).take(distinct.indices)])
+        texts = [unicodedata.normalize("NFC", text) for text in distinct.dictionary.to_pylist()]
+        cells = pa.chunked_array([pa.array(texts, pa.string()).take(distinct.indices)])
+    if is_ascii and not any(blank in block for block in blocks for blank in _BLANKS.encode()):
+        return cells
+    cells = pc.utf8_trim(cells, _BLANKS + "\N{NO-BREAK SPACE}")
     empty = pc.equal(cells, "")
-    return pc.if_else(empty, pa.scalar(None, cells.type), cells) if pc.any(empty).as_py() else cells
+    return pc.if_else(empty, NULL, cells) if pc.any(empty).as_py() else cells

@@ -27,7 +27,7 @@ _MONTHS = [
     "dec december dez dezember déc décembre dic diciembre",
 ]
 _MONTH_NUMBERS = {name: i + 1 for i, names in enumerate(_MONTHS) for name in names.split()}
-_FIELD = r"\d{1,4}|\pL{3,10}"
+_FIELD = r"\d{1,4}|[a-zäéû]{3,10}"
 _PARTS = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>{_FIELD})(?:st|nd|rd|th)?(?P<separator>[-/. ]) ?"

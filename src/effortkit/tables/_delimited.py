@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from .._checks import Ints
-from ._cells import Cells, TextTable
+from ._cells import NULL, Cells, TextTable, matches, text_blocks
 from ._layout import HEAD_ROWS, find_header, lay_out, without_blank_columns
 from .names import counted
 
@@ -60,7 +60,7 @@ def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
 
 def _find_delimiter(data: bytes) -> str:
     lines = [line for line in data[:100_000].decode(errors="ignore").splitlines() if line.strip()]
-    text = "\n".join(lines[:40])
+    text = "\n".join(lines[:40]).replace("\0", "")
     present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
     if len(present) < 2:
         return present[0] if present else ","
@@ -111,16 +111,17 @@ def _parse_regular(
         ).columns
     except pa.ArrowInvalid:
         return None
-    texts = (chunk.buffers()[2] for cells in columns for chunk in cells.chunks)
-    if has_quotes and any(text is not None and _is_irregular(text.to_pybytes()) for text in texts):
-        return None
-    if has_quotes and any(pc.any(pc.starts_with(cells, ' "')).as_py() for cells in columns):
+    if has_quotes and any(map(_is_irregular, columns)):
         return None
     return columns, np.arange(first_line, first_line + len(columns[0])), []
 
 
-def _is_irregular(text: bytes) -> bool:
-    return b"\n" in text or b"\r" in text
+def _is_irregular(cells: Cells) -> bool:
+    """Whether a cell has several lines, or a quote that Arrow took for text."""
+    blocks = list(text_blocks(cells))
+    if any(b"\n" in block or b"\r" in block for block in blocks):
+        return True
+    return any(b'"' in block for block in blocks) and matches(cells, ' +".*').any()
 
 
 def _parse_irregular(
@@ -148,7 +149,7 @@ def _parse_irregular(
         if not starts:
             break
         batch = pa.array(flat, pa.string())
-        batches.append(pc.if_else(pc.equal(batch, ""), pa.scalar(None, pa.string()), batch))
+        batches.append(pc.if_else(pc.equal(batch, ""), NULL, batch))
         lines.append(np.array(starts))
     columns = [pa.chunked_array([b[i::width] for b in batches], pa.string()) for i in range(width)]
     notes = [

@@ -14,18 +14,14 @@ from .._checks import Ints, Mask
 from ._cells import MISSING, Cells, TextTable, as_mask, matches, sample, tidy
 from ._dates import DATE
 from ._durations import DURATION
-from ._numbers import NUMBER, read_numbers
+from ._numbers import NUMBER
+from ._totals import LAST_ROWS, find_totals
 from .names import UNIT_WORDS, counted, name_words, unit_in_name, vocabulary
+from .roles import names_effort
 
 HEAD_ROWS = 100  # the header is among the first filled rows
 _VALUE = f"{NUMBER}|{DATE}|{DURATION}"
 _UNIT_ROW_WORDS = UNIT_WORDS | vocabulary("% person man in kloc loc fp usd eur yyyy mm dd date")
-_TOTAL = r"(?:grand |sub-? ?)?totals?"
-_SUMMARY = (
-    rf"(?:{_TOTAL}|sum|σ|average|avg|mean|median|count|min|max|overall|gesamt\w*|summe|totaal"  # noqa: RUF001
-    r"|totale|somme|suma|итого|合计|合計)\s*:?"
-)
-_LAST_ROWS = 8
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:
@@ -51,9 +47,12 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     def merit(i: int) -> tuple[int, ...]:
         distinct = {rows[i][j] for j in np.flatnonzero(labels[i])}
         is_above_values = i + 1 < len(rows) and values[i + 1].any()
-        return not _is_units(rows[i]), over_values[i], len(distinct), is_above_values, -i
+        telling = any(map(names_effort, distinct)) and not _is_units(rows[i])
+        return len(distinct), telling, not _is_units(rows[i]), is_above_values, -i
 
-    header = max(range(first_data + 1), key=merit)
+    most = over_values[: first_data + 1].max()
+    rivals = [i for i in range(first_data + 1) if over_values[i] == most]
+    header = max(rivals, key=merit) if len(rivals) > 1 else rivals[0]
     if not labels[header].any():
         raise ValueError("the table needs a first row that names its columns")
     return header
@@ -80,7 +79,7 @@ def lay_out(
         _drop(table, np.arange(len(table.lines)) == 0, "row", " of units")
     _drop(table, _repeated_headers(table, names), "repeated header")
     _drop(table, _footers(table), "row", " of text below the table")
-    _drop(table, _totals(table), "row", " of totals")
+    _drop(table, find_totals(table.columns), "row", " of totals")
     return table
 
 
@@ -146,7 +145,7 @@ def _row(table: TextTable, row: int) -> list[str]:
 def _empty_rows(columns: list[Cells]) -> Mask:
     empty = np.ones(len(columns[0]), bool)
     for cells in sorted(columns, key=lambda cells: cells.null_count):
-        empty &= ~as_mask(pc.invert(pc.utf8_is_space(cells)))
+        empty &= ~as_mask(pc.invert(pc.ascii_is_space(cells)))
         if not empty.any():
             break
     return empty
@@ -154,8 +153,6 @@ def _empty_rows(columns: list[Cells]) -> Mask:
 
 def _is_units(row: Sequence[str]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
-    if len(filled) == len(row) and any(cell.lower() in ("hours", "days") for cell in row[:1]):
-        return False  # a header may well be "hours,points"
     return bool(filled) and all(
         re.fullmatch(r"[-\N{EN DASH}\N{EM DASH}]+|\(\D*\)|\[\D*\]", cell)
         or (name_words(cell) and _UNIT_ROW_WORDS.issuperset(name_words(cell)))
@@ -179,7 +176,7 @@ def _repeated_headers(table: TextTable, names: list[str]) -> Mask:
 def _footers(table: TextTable) -> Mask:
     """Last rows that hold one remark and nothing else."""
     footer = np.zeros(len(table.lines), bool)
-    for row in reversed(range(max(1, len(footer) - _LAST_ROWS), len(footer))):
+    for row in reversed(range(max(1, len(footer) - LAST_ROWS), len(footer))):
         remark, *rest = _row(table, row)
         if not rest or any(rest) or remark.lower() in MISSING or _is_value(remark):
             break
@@ -188,90 +185,6 @@ def _footers(table: TextTable) -> Mask:
             continue
         footer[row:] = True
     return footer
-
-
-def _totals(table: TextTable) -> Mask:
-    """Rows that sum up other rows. A task may be named Total, so a label alone is not enough."""
-    totals = np.zeros(len(table.lines), bool)
-    if len(totals) < 2:
-        return totals
-    label_columns = table.columns[:3]
-    candidates = set(range(max(1, len(totals) - _LAST_ROWS), len(totals)))
-    for cells in label_columns:
-        start = 0
-        for chunk in cells.chunks:
-            text = chunk.buffers()[2]
-            if text is not None and re.search(rb"otal|OTAL", text):
-                labelled = matches(chunk, rf"(?i)\s*(?:{_TOTAL}\b.*|.*\b{_TOTAL}:?\s*)")
-                candidates.update((start + np.flatnonzero(labelled)).tolist())
-            start += len(chunk)
-    return _Totals(table).among(sorted(candidates - {0}), totals)
-
-
-class _Totals:
-    """Decides which rows are totals, converting a column only when a sum must be checked."""
-
-    def __init__(self, table: TextTable) -> None:
-        self._table = table
-        self._numbers: dict[int, list[np.ndarray]] = {}
-
-    def among(self, rows: list[int], totals: Mask) -> Mask:
-        positions = pa.array(rows)
-        picked = [_take(cells, positions) for cells in self._table.columns]
-        are_values = np.array([matches(tidy(cells), NUMBER + "|" + DURATION) for cells in picked]).T
-        texts = zip(*(pc.fill_null(cells, "").to_pylist() for cells in picked), strict=True)
-        start = 0
-        for row, cells, is_value in zip(rows, texts, are_values, strict=True):
-            labels = [
-                cell.strip().lower()
-                for cell, value in zip(cells, is_value, strict=True)
-                if not value and cell.strip().lower() not in MISSING
-            ]
-            is_last = row == len(totals) - 1
-            if self._is_total(row, labels, np.flatnonzero(is_value), start, totals, is_last):
-                totals[row], start = True, row + 1
-        return totals
-
-    def _is_total(
-        self, row: int, labels: list[str], valued: Ints, start: int, totals: Mask, is_last: bool
-    ) -> bool:
-        if not len(valued) or len(labels) > 2:
-            return False
-        says_total = any(re.search(rf"\b{_TOTAL}\b", label) for label in labels)
-        is_summary = any(re.fullmatch(_SUMMARY, label) for label in labels)
-        if is_summary and len(labels) == 1 and (says_total or totals[row - 1] or is_last):
-            # Max is also a name, and Sum a task: they need company or a matching sum.
-            is_common_name = labels[0] in ("max", "min", "count") and not totals[row - 1]
-            return not is_common_name
-        if not (says_total or is_summary or (is_last and not labels and row >= 3)):
-            return False
-        sums = sum(self._is_sum(column, row, start, totals) for column in valued)
-        return sums == len(valued) >= 2 or (bool(labels) and 2 * sums >= len(valued))
-
-    def _is_sum(self, column: int, row: int, start: int, totals: Mask) -> bool:
-        cells = self._table.columns[column]
-        if column not in self._numbers:
-            # A sum is at least as large as the cell above it; most last rows fail here, cheaply.
-            near = read_numbers(cells[max(0, row - 30) : row + 1], ".,")
-            if not any(_could_be_sum(values) for values in getattr(near, "values", {}).values()):
-                return False
-            self._numbers[column] = list(getattr(read_numbers(cells, ".,"), "values", {}).values())
-        return any(
-            np.isclose(np.nansum(values[first:row][~totals[first:row]]), values[row], rtol=1e-3)
-            for values in self._numbers[column]
-            for first in {0, start}
-            if row > first and values[row] > 0
-        )
-
-
-def _could_be_sum(values: np.ndarray) -> bool:
-    return len(values) <= 30 or bool(values[-1] >= values[-2] and values[-1] > 0)
-
-
-def _take(cells: Cells, positions: pa.Array) -> pa.Array:
-    """`cells.take`, which would otherwise join all chunks first, even for the last few rows."""
-    first = positions[0].as_py()
-    return cells[first:].take(pc.subtract(positions, first)).combine_chunks()
 
 
 def _is_value(cell: str) -> bool:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._checks import Mask
-from ._cells import Cells, Misfit, Reading, first_where, matches, read_distinct
+from ._cells import Cells, Misfit, Reading, first_where, matches, read_distinct, text_blocks
 
 _CURRENCY = "[$€£¥₹]"
 _GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
@@ -29,7 +29,7 @@ def read_plain_numbers(cells: Cells, sampled: Any, known_mark: bool) -> Reading 
     if matches(sampled, r"-?\d{1,18}").all():
         values = _cast(cells, pa.int64())
         # Arrow would also take 0x1F for a whole number.
-        if values is not None and not any(b"x" in _bytes(chunk).lower() for chunk in cells.chunks):
+        if values is not None and not any(b"x" in t or b"X" in t for t in text_blocks(cells)):
             return Reading("number", {".": values})
     shows_point = not matches(sampled, _PATTERNS[","]).all()
     if shows_point or known_mark:
@@ -63,8 +63,18 @@ def _read(cells: Any, marks: str) -> Reading | Misfit:
     if np.isinf(first).any():
         return Misfit("number", first_where(cells, np.isinf(first)), "is too large a number")
     if other and (first != other[0]).any():
-        return Reading("number", values, example=first_where(cells, first != other[0]))
-    return Reading("number", {possible[0]: first}, shows_convention=not other)
+        # Whatever writes 600 without decimals would hardly write 9.360, or always three.
+        pointed = matches(cells, r".*\.\d{3}")
+        is_padded = pointed.sum() >= 5 or matches(cells, r".*\.\d\d0").any()
+        return Reading(
+            "number",
+            values,
+            example=first_where(cells, first != other[0]),
+            seems_grouped=is_padded and not pointed.all(),
+        )
+    # Trackers export percentages as text, which keeps its marks when a spreadsheet saves it again.
+    are_percentages = pc.any(pc.ends_with(cells, "%")).as_py()
+    return Reading("number", {possible[0]: first}, not (other or are_percentages))
 
 
 def _convert(cells: Any, mark: str) -> Any:
@@ -91,8 +101,3 @@ def _cast(cells: Any, kind: Any) -> Any:
         return np.asarray(pc.cast(cells, kind))
     except pa.ArrowInvalid:
         return None
-
-
-def _bytes(chunk: Any) -> bytes:
-    text = chunk.buffers()[2]
-    return b"" if text is None else text.to_pybytes()

@@ -34,11 +34,11 @@ def read_parquet(data: bytes, conventions: Conventions) -> pd.DataFrame:
         elif pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             typed[name] = cells.cast(pa.timestamp("us"), safe=False).to_pandas()
         elif pa.types.is_decimal(cells.type) or pa.types.is_null(cells.type):
-            typed[name] = cells.cast(pa.float64()).to_pandas()
+            typed[name] = cells.cast(pa.string()).cast(pa.float64()).to_pandas()
         else:
             typed[name] = cells.to_pandas()
     attrs["notes"] += convert_coded_numbers(typed, attrs["units"])
-    frame = pd.DataFrame(typed, copy=False)
+    frame = pd.DataFrame(typed, copy=True)
     frame.attrs = attrs
     return frame
 

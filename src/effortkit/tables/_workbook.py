@@ -16,22 +16,26 @@ from .roles import names_effort
 
 Rows = list[list[Any]]
 
-_HAS_MERGE_OPTION = (
-    "load_merged_cells" in inspect.signature(CalamineWorkbook.from_filelike).parameters
-)
+# Newer releases of the reader warn unless they are told what to do with merged cells.
+_SHEET_OPTIONS: dict[str, Any] = {
+    option: False
+    for option in inspect.signature(CalamineWorkbook.get_sheet_by_name).parameters
+    if option == "load_merged_cells"
+}
 
 
 def read_workbook(data: bytes, sheet: str | int | None) -> TextTable:
     """The sheet asked for, or else the one that holds a table of efforts."""
     try:
-        options = {"load_merged_cells": False} if _HAS_MERGE_OPTION else {}
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), **options)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if sheet is None:
             names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
         else:
             names = [_sheet_name([each.name for each in sheets], sheet)]
-        grids = {name: book.get_sheet_by_name(name).to_python(False) for name in names}
+        grids = {
+            name: book.get_sheet_by_name(name, **_SHEET_OPTIONS).to_python(False) for name in names
+        }
     except CalamineError as error:
         raise ValueError(f"it is not a workbook that can be read ({error})") from None
 

@@ -92,6 +92,8 @@ def filled_cells(table: pd.DataFrame, name: Any) -> NDArray[np.bool_]:
 def pack_lines(lines: Ints) -> str:
     """Each row at which the lines jump, and its line. As text, because pandas copies `attrs` in
     every operation and saves it as JSON."""
+    if len(lines) and lines[-1] - lines[0] == len(lines) - 1:
+        return f"0 {lines[0]}"
     jumps = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
     return " ".join(map(str, np.column_stack([jumps, lines[jumps]]).ravel().tolist()))
 

@@ -14,6 +14,15 @@ def vocabulary(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+# Words that exports run together, as in HOURSACTUAL. The longer of two alike comes first.
+_JOINABLE = re.compile(
+    "hours|hrs|days|minutes|seconds|actual|act|estimated|estimate|est|effort|total|time|spent|"
+    "original|remaining|aggregate|first|planned|predicted|real|cost|duration|story|points|date|"
+    "completed|completion|created|resolved|resolution|closed|started|start|end|due|on|at"
+)
+# What is left of Jira's sigma in a file saved as Windows-1252.
+_LOST_SIGMA = re.compile("^(?:[?S]|Î£) (?=Time Spent|Original Estimate|Remaining Estimate)")
+
 _UNIT_OF_WORD = {
     word: unit
     for unit, words in {
@@ -39,9 +48,13 @@ def name_words(name: object) -> tuple[str, ...]:
     >>> name_words("HoursActual"), name_words("First.estimate (h)")
     (('hours', 'actual'), ('first', 'estimate', 'h'))
     """
-    letters = unicodedata.normalize("NFKD", str(name))
+    letters = unicodedata.normalize("NFKD", _LOST_SIGMA.sub("Σ ", str(name)))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return tuple(_WORD.findall(_CAMEL_HUMP.sub(" ", plain).casefold()))
+    words = []
+    for word in _WORD.findall(_CAMEL_HUMP.sub(" ", plain).casefold()):
+        parts = _JOINABLE.findall(word)
+        words += parts if "".join(parts) == word else [word]
+    return tuple(words)
 
 
 def name_key(name: object) -> str:

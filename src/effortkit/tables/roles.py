@@ -12,7 +12,7 @@ from .columns import find_column
 from .names import UNIT_WORDS, listed, name_key, name_words, vocabulary
 
 _ACTUAL = vocabulary(
-    "actual actuals act real spent timespent logged worked tracked booked observed true ist reel "
+    "actual actuals act real spent logged worked tracked booked observed true ist reel "
     "istaufwand tatsachlich"
 )
 _ACTUAL_NAMES = vocabulary("completedwork timetaken hourstaken")
@@ -41,7 +41,7 @@ _POINTS = vocabulary("storypoints storypoint storypointestimate points pts sp")
 
 _NOT_HAPPENED = vocabulary("due planned plan target expected deadline baseline forecast scheduled")
 _COMPLETED = [
-    vocabulary("completed completion resolved resolution resolutiondate finished done delivered"),
+    vocabulary("completed completion resolved resolution finished done delivered"),
     vocabulary("closed close finish end ended"),
 ]
 _STARTED = [
@@ -61,7 +61,7 @@ def find_effort(table: pd.DataFrame, name: Any = None) -> Any:
     claims = {column: _effort_claim(column) for column in _amount_columns(table)}
     strongest = max(claims.values(), default=0)
     best = [column for column in claims if claims[column] == strongest > 0]
-    filled = [column for column in best if table[column].notna().any()] or best
+    filled = _prefer_filled_numbers(table, best)
     if len(filled) == 1:
         return filled[0]
     if filled:
@@ -82,8 +82,7 @@ def find_estimates(table: pd.DataFrame, actual: Any) -> list[Any]:
         # A text column named "model" names a model; one named "estimate" has bad cells.
         and (_is_numeric(table, column) or not words & {"model", "plan"})
     ]
-    numeric = [column for column in found if _is_numeric(table, column)] or found
-    return [column for column in numeric if table[column].notna().any()] or numeric
+    return _prefer_filled_numbers(table, found)
 
 
 def find_points(table: pd.DataFrame) -> Any:
@@ -127,15 +126,7 @@ def candidates(table: pd.DataFrame, option: str, besides: Any = None) -> str:
 
 
 def _words(name: Any) -> frozenset[str]:
-    """The name's words, also where they are run together as in HOURSACTUAL."""
-    words = set(name_words(name))
-    for word in words - _ACTUAL - _ESTIMATE - _EFFORT:
-        for stem in ("actual", "estimated", "estimate", "effort", "predicted", "planned", "spent"):
-            if stem in word:
-                words |= {stem, *word.split(stem)} - {""}
-                words.discard(word)
-                break
-    return frozenset(words)
+    return frozenset(name_words(name))
 
 
 def _says_estimate(words: frozenset[str]) -> bool:
@@ -176,6 +167,11 @@ def _is_numeric(table: pd.DataFrame, name: Any) -> bool:
     """Whether it holds numbers, but for a bad cell or a doubtful decimal mark."""
     meant = table.attrs.get("kinds", {}).get(name)
     return table[name].dtype.kind in "iufm" or meant in ("number", "duration")
+
+
+def _prefer_filled_numbers(table: pd.DataFrame, names: list[Any]) -> list[Any]:
+    numeric = [name for name in names if _is_numeric(table, name)] or names
+    return [name for name in numeric if table[name].notna().any()] or numeric
 
 
 def _amount_columns(table: pd.DataFrame) -> list[Any]:

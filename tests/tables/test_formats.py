@@ -1,0 +1,115 @@
+"""Workbooks, ARFF and Parquet."""
+
+import datetime
+import decimal
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import effortkit as ek
+from effortkit.tables import line_numbers, number_column
+
+LOG = [
+    ["task", "created", "estimate", "actual"],
+    ["a", datetime.date(2024, 1, 2), 1.125, datetime.timedelta(hours=26, minutes=30)],
+    ["b", datetime.datetime(2024, 2, 1, 9, 30), 2, datetime.time(1, 15)],
+]
+NOTES = [["Read me"], ["Estimates are in hours."]]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return io.BytesIO(file.getvalue())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_workbook_whose_first_sheet_is_notes():
+    teams = [["team", "people"], ["x", 3], ["y", 4]]
+    table = ek.read_table(workbook(Notes=NOTES, Teams=teams, Log=[["Title"], [], *LOG]))
+    assert table["estimate"].tolist() == [1.125, 2]
+    assert table["actual"].tolist() == [26.5, 1.25]
+    assert table["created"][1] == pd.Timestamp("2024-02-01 09:30")
+    assert line_numbers(table).tolist() == [4, 5]
+    assert table.attrs["notes"][0] == "Read the sheet 'Log' and passed over 'Notes', 'Teams'."
+
+
+def test_two_sheets_of_estimates_need_a_choice():
+    sheets = {"Q1": LOG, "Q2": [*LOG, ["c", None, 3, None]]}
+    with pytest.raises(ValueError, match=r"'Q1', 'Q2' .* --sheet"):
+        ek.read_table(workbook(**sheets))
+    for sheet in ("q2", 2, "2"):
+        assert len(ek.read_table(workbook(**sheets), sheet=sheet)) == 3
+    with pytest.raises(ValueError, match="no sheet 'Q3'"):
+        ek.read_table(workbook(**sheets), sheet="Q3")
+
+
+def test_text_in_a_workbook_is_read_like_text_in_a_file():
+    assert ek.read_table(workbook(S=[["a"], ["1,5"], [2]]))["a"].tolist() == [1.5, 2]
+    with pytest.raises(ValueError, match=r"row 2, column 'a': '1\.130'"):
+        ek.read_table(workbook(S=[["a"], ["1.130"], [2]]))
+    with pytest.raises(ValueError, match=r"row 4, column 'a': 'two' is not a number"):
+        number_column(ek.read_table(workbook(S=[["a"], [1], [3], ["two"]])), "a")
+
+
+ARFF = """\
+% a comment
+@RELATION projects
+@attribute 'project name' string
+@attribute\tkind\t{a, 'b, c'} % a remark
+@attribute start date "yyyy-MM-dd"
+@attribute effort REAL
+@data
+007, a, 2020-01-31, 1.130 % first
+'it\\'s 5%', 'b, c', ?, ?
+
+"x",a,"2021-02-01",3
+"""
+
+
+def test_arff():
+    table = ek.read_table(io.StringIO(ARFF))
+    assert table["project name"].tolist() == ["007", "it's 5%", "x"]
+    assert table["kind"].tolist() == ["a", "b, c", "a"]
+    assert table["start"].isna().tolist() == [False, True, False]
+    np.testing.assert_array_equal(table["effort"], [1.13, np.nan, 3])
+    assert line_numbers(table).tolist() == [8, 9, 11]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (ARFF + ARFF, "two @data blocks, on lines 7 and 18"),
+        (ARFF + "y,a\n", "line 12 has 2 values, for 4 attributes"),
+        (ARFF + "{0 y}\n", "sparse"),
+        (ARFF.split("@data")[0], "needs @attribute lines and then a @data line"),
+    ],
+)
+def test_bad_arff(content, message):
+    with pytest.raises(ValueError, match=message):
+        ek.read_table(io.StringIO(content))
+
+
+def test_parquet(tmp_path):
+    columns = {
+        "team": pd.Categorical(["NA", "x"]),
+        "day": [datetime.date(2024, 1, 2), None],
+        "at": pd.to_datetime(["2024-01-02 10:00+02:00"] * 2),
+        "estimate": ["2h 30m", "1:15"],
+        "actual": pd.to_timedelta([90, 30], unit="min"),
+        "cost": [decimal.Decimal("1.130"), None],
+        "size": [1, 2],
+    }
+    pd.DataFrame(columns, index=[7, 3]).to_parquet(tmp_path / "log.parquet")
+    table = ek.read_table(tmp_path / "log.parquet")
+    day, at = pd.Timestamp("2024-01-02"), pd.Timestamp("2024-01-02 08:00")
+    assert table.iloc[0].tolist() == ["NA", day, at, 2.5, 1.5, 1.13, 1]
+    assert table.attrs["units"] == {"estimate": "hours", "actual": "hours"}

@@ -1,0 +1,167 @@
+"""Finding the columns of a log, and sorting its rows."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from effortkit.tables import estimate_log, find_column, find_effort, find_estimates, read_table
+
+TRACKER = """\
+Issue key,Status,Resolution,Created,Resolved,Original Estimate,Time Spent,Σ Time Spent,Story Points
+WEB-3,Done,Fixed,2024-03-01,2024-03-05,7200,10800,10800,3
+WEB-2,In Progress,,2024-02-01,,14400,3600,3600,5
+APP-9,Closed,Won't Fix,2024-01-20,2024-01-21,3600,1800,1800,1
+APP-8,Closed,Fixed,2024-01-10,2024-04-11,,7200,7200,2
+APP-7,Done,Fixed,2024-01-05,2024-01-06,3600,0,0,1
+APP-6,Signed off,Fixed,2024-01-01,2024-01-02,3600,5400,9000,1
+APP-5,Reopened,,,2024-01-02,3600,5400,5400,1
+"""
+
+
+def load(text, **options):
+    return estimate_log(read_table(io.StringIO(text), ambiguous="keep"), **options)
+
+
+def with_columns(names):
+    return pd.DataFrame({name: [1.0, 2.0] for name in names.split(",")})
+
+
+@pytest.mark.parametrize(
+    ("names", "actual", "estimates"),
+    [
+        ("id,HoursEstimate,HoursActual", "HoursActual", ["HoursEstimate"]),
+        ("HOURSESTIMATE,HOURSACTUAL", "HOURSACTUAL", ["HOURSESTIMATE"]),
+        ("size,effort,EstTotal", "effort", ["EstTotal"]),
+        ("Actual.duration,Actual.effort,First.estimate", "Actual.effort", ["First.estimate"]),
+        ("Effort,N_effort,Duration", "Effort", []),
+        ("Effort,Completed Work,Remaining Estimate", "Completed Work", []),
+        ("actual,model_1,model_2,model_id,estimate_error", "actual", ["model_1", "model_2"]),
+        ("hours,estimated hours,estimated cost,story point estimate", "hours", ["estimated hours"]),
+        ("actual cost,planned cost", "actual cost", ["planned cost"]),
+        ("? Time Spent,Time Spent,S Original Estimate", "Time Spent", []),
+        ("y_true,y_pred", "y_true", ["y_pred"]),
+    ],
+)
+def test_columns_are_found_by_name(names, actual, estimates):
+    assert find_effort(with_columns(names)) == actual
+    assert find_estimates(with_columns(names), actual) == estimates
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ("actual_dev,actual_test,estimate", "could be 'actual_dev', 'actual_test'.*--actual"),
+        ("a,b", "--actual; the candidates are 'a', 'b'"),
+        ("actual,alice,bob", "--estimate; the candidates are 'alice', 'bob'"),
+        ("actual,estimate,estimate 2", "could be 'estimate', 'estimate 2'.*--estimate"),
+        ("actual (h),estimate (days)", "--hours-per-day"),
+        ("actual hours,estimate (points)", "one unit"),
+    ],
+)
+def test_there_is_no_guess_between_two(names, message):
+    with pytest.raises(ValueError, match=message):
+        estimate_log(with_columns(names))
+
+
+def test_a_users_spelling_finds_the_column():
+    table = with_columns("Time Spent,Σ Time Spent,a b,a_b")
+    assert find_column(table, "time_spent") == "Time Spent"
+    assert find_column(table, "A_B") == "a_b"
+    with pytest.raises(ValueError, match="could be any of"):
+        find_column(table, "ab")
+    with pytest.raises(ValueError, match="Did you mean 'Time Spent'"):
+        find_column(table, "time spend")
+
+
+def test_every_row_is_used_or_counted_by_reason():
+    log = load(TRACKER)
+    assert (log.actual_column, log.estimate_columns) == ("Time Spent", ["Original Estimate"])
+    assert log.unit == "hours"
+    assert log.skipped == {"cancelled": 1, "still open": 2, "no estimate": 1, "no actual": 1}
+    assert log.names[log.used].tolist() == ["WEB-3", "APP-6"]
+    assert log.actual[log.backlog].tolist() == [1, 1.5]
+    assert log.actual[log.unestimated].tolist() == [2]
+    assert load(TRACKER, all_rows=True).skipped == {"no estimate": 1, "no actual": 1}
+
+
+def test_time_order_projects_and_periods():
+    log = load(TRACKER)
+    assert (log.order_column, log.completed_column) == ("Created", "Resolved")
+    assert np.argsort(log.order).tolist() == [5, 4, 3, 2, 1, 0, 6]
+    assert log.project.tolist() == ["WEB"] * 2 + ["APP"] * 5
+    assert {k: v.tolist() for k, v in log.groups("project").items()} == {"APP": [5], "WEB": [0]}
+    assert list(log.groups("month")) == ["2024-01", "2024-03"]
+    assert log.labels("quarter")[[0, 6]].tolist() == ["2024Q1", "(empty)"]
+
+
+def test_story_points_stand_in_only_when_allowed():
+    text = "Story Points,Hours spent\n3,10\n5,21\n"
+    log = load(text, points=True)
+    assert (log.in_points, log.unit, log.estimate.tolist()) == (True, "hours", [3, 5])
+    assert not load(TRACKER, points=True).in_points
+    with pytest.raises(ValueError, match="no column is clearly an estimate"):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("status", ["done.", "Not done"]),
+        ("state", ["Closed", "Sleeping"]),
+        ("status", ["Phase 4", "WIP"]),
+        ("Done?", ["yes", "no"]),
+        ("completed", ["TRUE", ""]),
+        ("% complete", ["100%", "40%"]),
+        ("end date", ["01/02/2024", ""]),
+    ],
+)
+def test_open_work_shows_in_many_ways(column, cells):
+    log = load(f"estimate,actual,{column}\n1,2,{cells[0]}\n3,4,{cells[1]}\n")
+    assert log.open.tolist() == [False, True]
+
+
+def test_planned_dates_do_not_show_completion():
+    log = load("estimate,actual,due date,estimated completion\n1,2,2024-01-02,2024-01-02\n3,4,,\n")
+    assert log.rows_used == 2
+    assert log.order is None
+
+
+def test_a_status_of_the_teams_own_can_be_named_as_finished():
+    text = "estimate,actual,status\n1,2,Done\n3,4,Live\n"
+    assert "'Live'" in load(text).notes[0]
+    assert load(text, finished=["live"]).rows_used == 2
+    with pytest.raises(ValueError, match="no row has the status 'alive'"):
+        load(text, finished=["alive"])
+
+
+def test_without_a_status_rows_without_an_actual_are_the_backlog():
+    assert load("estimate,actual\n1,2\n3,\n").backlog.tolist() == [False, True]
+
+
+def test_different_units_are_brought_to_hours():
+    log = load("estimate (days),actual minutes\n2,90\n", hours_per_day=6)
+    assert (log.estimate[0], log.actual[0], log.unit) == (12, 1.5, "hours")
+
+
+def test_a_negative_actual_is_named_and_a_models_negative_estimate_is_kept():
+    with pytest.raises(ValueError, match="line 3, column 'actual': -4 is below zero"):
+        load("estimate,actual\n1,2\n3,-4\n")
+    assert load("estimate,actual\n1,2\n-3,4\n", several=True).rows_used == 2
+
+
+def test_an_ambiguous_column_stops_only_what_uses_it():
+    log = load("estimate;actual;cost;created\n1;2;1.130;01/02/2024\n")
+    assert log.rows_used == 1
+    with pytest.raises(ValueError, match="--date-order"):
+        _ = log.order
+
+
+def test_any_data_frame_will_do():
+    table = pd.DataFrame(
+        {"actual": pd.array([2, None], "Int64"), "estimate": ["1.5", "x"], 7: [0, 0]}, index=[5, 9]
+    )
+    with pytest.raises(ValueError, match="row 9, column 'estimate': 'x' is not a number"):
+        estimate_log(table)
+    assert estimate_log(table.assign(estimate=[1, 2])).skipped == {"no actual": 1}
