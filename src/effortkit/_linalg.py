@@ -115,8 +115,15 @@ def least_squares(
     gram = columns @ columns.T
     if ridge is not None:
         gram.reshape(-1)[: -1 : p + 2] += ridge
-    coef, offset, rank = _solve_normal_equations(gram, center)
+    _factorise(gram)
+    coef, offset, rank = _last_on_the_others(gram, center)
     return LinearFit(coef, offset, rank, gram, center[:p], intercept / total)
+
+
+def plane_from_factor(factor: Floats, mean: Floats, n: int) -> LinearFit:
+    """The regression of the last variable on the others, from their covariance's factor."""
+    coef, offset, rank = _last_on_the_others(factor, mean)
+    return LinearFit(coef, offset, rank, factor * math.sqrt(n), mean[:-1], 1 / n)
 
 
 def _writable(array: Floats) -> Floats:
@@ -154,17 +161,21 @@ def _centered_columns(
 
 
 @kernel
-def _solve_normal_equations(gram: Floats, center: Floats) -> tuple[Floats, float, int]:
+def _factorise(gram: Floats) -> None:
+    cholesky(gram, len(gram))
+
+
+@kernel
+def _last_on_the_others(factor: Floats, center: Floats) -> tuple[Floats, float, int]:
     p = len(center) - 1
-    rank = cholesky(gram, p)
     coef = np.empty(p)
     for j in range(p):
-        coef[j] = gram[p, j]
-    solve_lower(gram, coef, p)
-    solve_upper(gram, coef, p)
-    offset = center[p]
+        coef[j] = factor[p, j]
+    solve_upper(factor, coef, p)
+    offset, rank = center[p], 0
     for j in range(p):
         offset -= coef[j] * center[j]
+        rank += factor[j, j] > 0.0
     return coef, offset, rank
 
 

@@ -33,9 +33,16 @@ NAMES = [
 ]
 
 
-@pytest.fixture(params=NAMES)
+VARIANTS = {
+    "NormalizingRegression-log10": {"normalization": "log10"},
+    "NormalizingRegression-pruned": {"prune": True},
+}
+
+
+@pytest.fixture(params=[*NAMES, *VARIANTS])
 def model(request):
-    estimator = getattr(models, request.param)(**CHEAP.get(request.param, {}))
+    name = request.param.partition("-")[0]
+    estimator = getattr(models, name)(**CHEAP.get(name, {}), **VARIANTS.get(request.param, {}))
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=0)
     return estimator
@@ -167,12 +174,15 @@ def test_intervals_come_from_what_fit_was_given(model):
         model.predict_interval(new, confidence=0.95)
 
 
-def test_shortcuts_agree_with_refitting(model):
+@pytest.mark.parametrize("other", ["rely", "team", "language", "start"])
+def test_shortcuts_agree_with_refitting(model, other):
+    if not model.has_leave_one_out:
+        pytest.skip("no shortcut")
     frame, y = mixed_frame(16)
-    frame = frame[["size", "rely"]].assign(kind=["rare"] + ["a", "b", "b"] * 5)
+    frame = frame[["size", other]].assign(kind=["rare"] + ["a", "b", "b"] * 5)
     held_out = model.fit(frame, y).leave_one_out()
     if held_out is None:
-        pytest.skip("no shortcut")
+        pytest.skip("no shortcut for this table")
     without_each = model.predict_without_each(frame.tail(3))
     for row in np.flatnonzero(~np.isnan(held_out)):
         refit = clone(model).fit(frame.drop(index=row), np.delete(y, row))

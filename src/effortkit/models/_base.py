@@ -92,7 +92,7 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
 
         A row beyond the training range gets one too, with an `ExtrapolationWarning`.
         """
-        return _usable(self._predict(self._encode(X)))
+        return usable(self._predict(self._encode(X)))
 
     def predict_interval(
         self, X: Any, confidence: float = 0.8, method: str = "conformal"
@@ -105,7 +105,7 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         """
         confidence = fraction(confidence, "confidence")
         if one_of(method, "method", ("conformal", "parametric")) == "parametric":
-            return _usable(self._parametric_interval(self._encode(X), confidence))
+            return usable(self._parametric_interval(self._encode(X), confidence))
         from ..uncertainty.conformal import conformal_rank
 
         conformal_rank(len(self._fitted().effort), confidence)  # refuse before the refits
@@ -126,13 +126,25 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
     def leave_one_out(self) -> Floats | None:
         """The exact shortcut that `evaluate` uses: NaN for rows to refit, None without one."""
         effort, encoding = self._fitted().effort, self.encoding_
-        if encoding.has_gaps or len(effort) <= self._min_rows:
+        if len(effort) <= self._min_rows or not self.has_leave_one_out:
             return None
+        if encoding.has_gaps:
+            return self._leave_one_out_with_gaps()
         with Quiet():
             held_out = self._leave_one_out(encoding.matrix, effort)
         if held_out is None:
             return None
         return np.where(encoding.pivotal_rows(), np.nan, np.maximum(held_out, 0.0))
+
+    def _leave_one_out_with_gaps(self) -> Floats:
+        """Rows whose absence gives the same fills share one fit, and its shortcut."""
+        history = self._fitted()
+        held_out = np.full(len(history.effort), np.nan)
+        for rows, filled in self.encoding_.fillings_without_each():
+            twin = type(self)(**history.parameters).fit(filled, history.effort)
+            if (estimates := twin.leave_one_out()) is not None:
+                held_out[rows] = estimates[rows]
+        return held_out
 
     def predict_without_each(self, X: Any) -> Floats | None:
         """The shortcut that jackknife+ uses; it holds for the rows that `leave_one_out` gives."""
@@ -140,7 +152,8 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         drivers = read_drivers(X, encoding.drivers, type(self).__name__)
         new = encoding.transform(drivers)
         # Fills and the shares that stand for an unseen category differ from refit to refit.
-        if np.isnan(drivers.values).any() or (new[:, encoding.nominal] < 0).any():
+        has_gaps = encoding.has_gaps or np.isnan(drivers.values).any()
+        if has_gaps or (new[:, encoding.nominal] < 0).any():
             return None
         estimates = self._predict_without_each(encoding.matrix, effort, new)
         return None if estimates is None else np.maximum(estimates, 0.0)
@@ -227,7 +240,7 @@ def _fix_seed(random_state: Any) -> int:
     return draw_seed(random_state) % 2**32
 
 
-def _usable(estimates: Floats) -> Floats:
+def usable(estimates: Floats) -> Floats:
     estimates = np.maximum(estimates, 0.0, dtype=np.float64, order="C")
     if not _all_finite(estimates.reshape(-1)):
         bad = ~np.isfinite(estimates).reshape(len(estimates), -1).all(axis=1)

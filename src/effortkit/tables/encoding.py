@@ -5,6 +5,7 @@ import functools
 import math
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -235,11 +236,13 @@ class Encoding:
         later = levels != 0
         return [(sources, levels, shares), (sources[later], levels[later], shares[later])]
 
+    def graded(self) -> Mask:
+        """Which drivers take more than two values in training."""
+        return _any_between(self.matrix, self.low, self.high)
+
     def pivotal_rows(self) -> Mask:
-        """Training rows without which the encoding would differ, other than in its ranges."""
+        """Rows without which the encoding would differ, other than in its ranges and fills."""
         n = len(self.matrix)
-        if self.has_gaps:
-            return np.ones(n, dtype=np.bool_)
         pivotal = _lone_dissenters(self.matrix, self.low, self.high)
         for k in self._recodings:
             codes = self.matrix[:, k].astype(np.int64)
@@ -248,6 +251,39 @@ class Encoding:
         for k in self._dates:
             pivotal[[self.matrix[:, k].argmin(), self.matrix[:, k].argmax()]] = True
         return pivotal
+
+    def fillings_without_each(self) -> Iterator[tuple[Ints, Drivers]]:
+        """Groups of training rows, each with the table as it is filled when one of them is absent.
+
+        A median moves to one of three values at most, so the groups are few. Lone rows, for which
+        a refit costs no more, are passed over.
+        """
+        gaps = np.isnan(self.drivers.values[:, self.kept])
+        gappy = np.flatnonzero(gaps.any(axis=0))
+        fills = np.tile(self._fills[gappy], (len(gaps), 1))
+        for fill, k in zip(fills.T, gappy, strict=True):
+            known = np.flatnonzero(~gaps[:, k])
+            values = self.matrix[known, k]
+            if k in self._recodings:
+                counts = np.bincount(values.astype(np.int64))
+                if len(known) == len(counts) + 1:
+                    return  # without one row the column may only name the others
+                mode = counts.argmax()
+                counts[mode] -= 1
+                fill[known[values == mode]] = counts.argmax()
+            else:
+                order, left = np.argsort(values), len(known) - 1
+                ranks = np.arange(len(known))
+                middle = [values[order[at + (ranks <= at)]] for at in ((left - 1) // 2, left // 2)]
+                fill[known[order]] = (middle[0] + middle[1]) / 2
+        groups: dict[tuple[float, ...], list[int]] = {}
+        for row, key in enumerate(fills.tolist()):
+            groups.setdefault(tuple(key), []).append(row)
+        for key, rows in groups.items():
+            if len(rows) > 1:
+                matrix = self.matrix.copy()
+                matrix[:, gappy] = np.where(gaps[:, gappy], key, matrix[:, gappy])
+                yield np.array(rows), self.as_drivers(matrix)
 
 
 def _refuse_infinity(drivers: Drivers) -> None:
@@ -295,6 +331,17 @@ def _count_odd(matrix: Floats, low: Floats, high: Floats) -> tuple[int, int]:
             n_gaps += value != value
             n_outside += (value < low[j]) | (value > high[j])
     return n_gaps, n_outside
+
+
+@kernel
+def _any_between(matrix: Floats, low: Floats, high: Floats) -> Mask:
+    found = np.empty(len(low), dtype=np.bool_)
+    for j in range(len(low)):
+        i = 0
+        while i < len(matrix) and not low[j] < matrix[i, j] < high[j]:
+            i += 1
+        found[j] = i < len(matrix)
+    return found
 
 
 @kernel

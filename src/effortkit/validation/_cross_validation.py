@@ -11,6 +11,7 @@ import numpy as np
 from .._checks import Floats, Ints, as_column, require_aligned, require_finite, whole_number
 from .._parallel import count_workers, progress_bar
 from .._random import Rng, draw_seed
+from ..metrics import get_measure
 from . import _folds
 from ._evaluation import Evaluation
 from ._learner import Learner, Projects
@@ -66,17 +67,14 @@ def evaluate(
     (1, 38)
     """
     named = name_estimators(estimators)
-    if metric != "mae":
-        from ..metrics import get_measure
-
-        get_measure(metric)  # a slip should not wait for the end of a long run
+    get_measure(metric)  # a slip should not wait for the end of a long run
     if workers is not None:
         count_workers(workers)
     projects = Projects(X, y)
     n = len(projects.y)
     repeats = whole_number(repeats, "repeats", 1, min(10**5, _folds.MAX_PREDICTIONS // max(n, 1)))
     require_aligned(X=X, y=y, groups=groups, order_by=order_by, finished=finished)
-    codes = None if groups is None else _folds.read_key(groups, "groups", n, False).astype(np.int64)
+    codes = None if groups is None else _folds.read_key(groups, "groups", n, False)
     start = None if order_by is None else _folds.read_key(order_by, "order_by", n, True)
     finish = None if finished is None else _folds.read_key(finished, "finished", n, True)
     seed = draw_seed(rng)
@@ -84,7 +82,7 @@ def evaluate(
 
     rivals: dict[str, Learner | Floats] = {}
     for name, estimator in named.items():
-        with _blaming(name):
+        with blaming(name):
             if hasattr(estimator, "fit") or not hasattr(estimator, "__len__"):
                 rivals[name] = Learner(estimator, projects, seed)
             else:
@@ -95,7 +93,7 @@ def evaluate(
     n_folds = n if plan.folds is None else len(plan.folds)
     with _progress(n_folds * len(learners), progress) as advance:
         for name, rival in rivals.items():
-            with _blaming(name):
+            with blaming(name):
                 predictions[name] = (
                     predict_held_out(rival, plan, workers, executor, advance)
                     if isinstance(rival, Learner)
@@ -171,7 +169,7 @@ def _on_tested_rows(estimates: Floats, plan: _folds.Plan) -> Floats:
 
 
 @contextlib.contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:

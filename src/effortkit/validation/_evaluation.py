@@ -11,6 +11,7 @@ from .._checks import Floats, Ints, Mask, one_of
 from .._plotting import axes, label
 from .._render import Table
 from .._results import Result
+from ..metrics import score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,8 +73,6 @@ class Evaluation(Result):
 
     def score(self, metrics: Sequence[str] | None = None) -> HeldOutScores:
         """Any measures of each estimator, with each project's losses averaged over repeats."""
-        from ..metrics import score
-
         actual, estimates, options = self._sample()
         options.pop("groups")
         scores = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._checks import Floats, Ints, describe_rows, fraction, one_of, whole_number
 from .._random import generator
+from ..metrics._keys import as_key
 from ..tables.drivers import NOMINAL, read_drivers
 
 SCHEMES = ("loo", "kfold", "holdout", "group", "time")
@@ -48,8 +49,8 @@ def k_folds(n: int, k: int, rng: np.random.Generator, repeat: int = 0) -> list[F
     return [Fold(repeat, np.sort(order[start::k])) for start in range(k)]
 
 
-def read_key(values: Any, name: str, n: int, ordered: bool) -> Floats:
-    """One number a row for labels, or with `ordered` for numbers and dates."""
+def read_key(values: Any, name: str, n: int, ordered: bool) -> Any:
+    """Codes from 0 for labels or, if `ordered`, floats for numbers and dates."""
     if hasattr(values, "to_frame"):
         table = values.to_frame(name)
     elif isinstance(values, str) or not hasattr(values, "__len__"):
@@ -65,13 +66,10 @@ def read_key(values: Any, name: str, n: int, ordered: bool) -> Floats:
             raise ValueError(f"{name} must hold numbers or dates (text only as YYYY-MM-DD)")
         key = drivers.values[:, 0]
     else:
-        import pandas as pd
-
-        codes = pd.factorize(np.asarray(table)[:, 0])[0]
-        key = np.where(codes < 0, np.nan, codes)
+        key = as_key(values, name)
     if np.isnan(key).any():
         raise ValueError(f"{name} is missing in {describe_rows(np.isnan(key))}")
-    return key
+    return key if ordered else np.unique(key, return_inverse=True)[1]
 
 
 def random_plan(

@@ -1,0 +1,5 @@
+"""Johnson SB transforms, Mahalanobis outliers and tests of normality."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,48 @@
+"""A table of numbers without gaps, as the transforms and tests need it."""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats, as_column, require_finite
+from .._linalg import least_squares, whiten
+from ..tables.drivers import NOMINAL, Drivers, read_drivers
+
+
+def read_sample(data: Any, like: Drivers | None = None) -> Drivers:
+    """(n, k) finite values with their names; one column if `data` is flat."""
+    if not hasattr(data, "columns") and np.ndim(data) == 1:
+        data = as_column(data, "data")[:, None]
+    sample = read_drivers(data, like)
+    if text := [repr(column.name) for column in sample.columns if column.kind == NOMINAL]:
+        raise ValueError(f"data must hold only numbers, unlike {', '.join(text)}")
+    if len(sample) == 0:
+        raise ValueError("data is empty")
+    require_finite(sample.values, "data")
+    return sample
+
+
+def require_varying(sample: Drivers, independent: bool) -> None:
+    """Refuse constant columns and, if they must be `independent`, collinear ones."""
+    values = sample.values
+    if independent:
+        _refuse(sample, ~least_squares(values, values[:, 0]).kept)
+    else:
+        _refuse(sample, (values == values[0]).all(axis=0))
+
+
+def whitened(data: Any) -> Floats:
+    """The rows, turned and scaled to mean zero and unit covariance (divided by n)."""
+    sample = read_sample(data)
+    n, p = sample.values.shape
+    if n <= p:
+        raise ValueError(f"{p} variables need at least {p + 1} rows, but got {n}")
+    fit = least_squares(sample.values, sample.values[:, 0])
+    _refuse(sample, ~fit.kept)
+    return whiten(sample.values, fit.center, fit.factor / np.sqrt(n), p)
+
+
+def _refuse(sample: Drivers, redundant: Any) -> None:
+    if redundant.any():
+        names = ", ".join(repr(sample.columns[j].name) for j in np.flatnonzero(redundant))
+        raise ValueError(f"{names}: constant, or a linear function of earlier columns")

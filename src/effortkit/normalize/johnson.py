@@ -1,0 +1,127 @@
+"""The Johnson SB transform, fitted to one variable or to several jointly."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats, describe_rows
+from .._jit import kernel
+from .._render import Table
+from .._results import Result
+from .._vectormath import exp, log
+from ..tables.drivers import Drivers
+from ..tables.encoding import warn_extrapolation
+from ._pruning import fit_and_prune
+from ._sample import read_sample, require_varying
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class JohnsonSB(Result):
+    """Z = gamma + eta ln((X - phi) / (phi + lam - X)), with one entry for each variable.
+
+    `low` and `high` are the ends of the data. The formula is infinite at its bounds, so from
+    halfway between the data and a bound it is continued by a line with its mean slope.
+    """
+
+    names: tuple[str, ...]
+    gamma: Floats
+    eta: Floats
+    phi: Floats
+    lam: Floats
+    low: Floats
+    high: Floats
+    like: Drivers | None = None
+
+    def transform(self, data: Any) -> Floats:
+        """Normalized values, in the shape of `data`. Warns where the line is used."""
+        sample = read_sample(data, self.like)
+        columns = np.array(sample.values.T, order="C")
+        ranges = np.array([self.low, self.high, self.phi, self.phi + self.lam])
+        if to_logits(columns, 0, ranges):
+            rows = describe_rows(beyond_bounds(sample.values, ranges).any(axis=1))
+            warn_extrapolation(f"beyond the Johnson bounds in {rows}: continued by a line")
+        normalized = columns.T * self.eta + self.gamma
+        return normalized[:, 0] if np.ndim(data) == 1 else normalized
+
+    def inverse_transform(self, normalized: Any) -> Floats:
+        """X = phi + lam / (1 + exp(-(Z - gamma) / eta)), which stays within the bounds."""
+        values = read_sample(normalized).values
+        if values.shape[1] != len(self.names):
+            raise ValueError(f"expected {len(self.names)} variables, but got {values.shape[1]}")
+        columns = np.array(((values - self.gamma) / self.eta).T, order="C")
+        for column, phi, lam in zip(columns, self.phi, self.lam, strict=True):
+            from_logits(column, phi, phi + lam)
+        return columns[0] if np.ndim(normalized) == 1 else columns.T
+
+    def table(self) -> Table:
+        rows = list(zip(self.names, self.gamma, self.eta, self.phi, self.lam, strict=True))
+        title = "Johnson SB: Z = gamma + eta ln((X - phi) / (phi + lambda - X))"
+        return Table(["variable", "gamma", "eta", "phi", "lambda"], rows, title)
+
+
+def johnson_sb(data: Any, *, joint: bool = True) -> JohnsonSB:
+    """Fit Johnson SB transforms by maximum likelihood (Prykhodko et al., 2019).
+
+    The likelihood grows without limit as a bound nears the data, so each bound keeps a margin: a
+    tenth of the larger of the least gap between values and range / n. It is at most ten ranges
+    away. The normalized data have mean 0 and variance 1.
+
+    Parameters
+    ----------
+    data : (n,) values or an (n, k) table of numbers.
+    joint : make the variables multivariate normal together; if False, each normal by itself.
+
+    Examples
+    --------
+    >>> efforts = [12, 15, 19, 22, 30, 41, 58, 90, 160]
+    >>> float(johnson_sb(efforts).transform(efforts).std().round(6))
+    1.0
+    """
+    sample = read_sample(data)
+    n, p = sample.values.shape
+    if n < (needed := p + 2 if joint else 3):
+        raise ValueError(f"the transform needs at least {needed} rows here, but got {n}")
+    require_varying(sample, independent=joint)
+    fit = fit_and_prune(np.array(sample.values.T, order="C"), 0, johnson=True, joint=joint)
+    names = tuple(column.name for column in sample.columns)
+    like = Drivers(np.empty((0, p)), sample.columns, sample.named)
+    return from_fit(names, fit.ranges, fit.mean, fit.factor, like)
+
+
+def from_fit(
+    names: tuple[str, ...], ranges: Floats, mean: Floats, rows: Floats, like: Drivers | None = None
+) -> JohnsonSB:
+    """The transform of a `Pruned` fit; `rows` are these variables' rows of its factor."""
+    eta = 1 / np.sqrt(np.vecdot(rows, rows))
+    low, high, phi, top = ranges
+    return JohnsonSB(names, -mean * eta, eta, phi, top - phi, low, high, like)
+
+
+def beyond_bounds(values: Floats, ranges: Floats) -> Any:
+    """Which of the (n, k) values `to_logits` continues by a line."""
+    return (values < (ranges[0] + ranges[2]) / 2) | (values > (ranges[1] + ranges[3]) / 2)
+
+
+@kernel
+def to_logits(columns: Floats, first: int, ranges: Floats) -> int:
+    """Transform the variables of (k, n) `columns` from `first` on. Counts continued values."""
+    n_continued = 0
+    for j in range(first, len(columns)):
+        low, high, lower, upper = ranges[0, j], ranges[1, j], ranges[2, j], ranges[3, j]
+        rise = math.log((high - lower) / (low - lower) * ((upper - low) / (upper - high)))
+        slope, start, stop = rise / (high - low), (low + lower) / 2, (high + upper) / 2
+        x = columns[j]
+        for i in range(len(x)):
+            held = start if x[i] < start else stop if x[i] > stop else x[i]
+            n_continued += held != x[i]
+            x[i] = log((held - lower) / (upper - held)) + slope * (x[i] - held)
+    return n_continued
+
+
+@kernel
+def from_logits(values: Floats, lower: float, upper: float) -> None:
+    """Undo `to_logits` for one variable, in place."""
+    for i in range(len(values)):
+        values[i] = lower + (upper - lower) / (1.0 + exp(-values[i]))

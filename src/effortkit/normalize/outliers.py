@@ -1,0 +1,43 @@
+"""Multivariate outliers by squared Mahalanobis distance."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from .._checks import Floats, Ints, fraction
+from .._render import Table
+from .._results import Result
+from ._sample import whitened
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Outliers(Result):
+    """Each row's squared distance, the limit, and the `rows` (from 0) beyond it."""
+
+    distances: Floats
+    limit: float
+    rows: Ints
+
+    def table(self) -> Table:
+        title = f"{len(self.rows):,} of {len(self.distances):,} rows lie beyond {self.limit:.2f}"
+        rows = list(zip(self.rows.tolist(), self.distances[self.rows].tolist(), strict=True))
+        return Table(["row", "squared distance"], rows, title)
+
+
+def mahalanobis_outliers(data: Any, alpha: float = 0.005) -> Outliers:
+    """Rows whose (x - mean)' S^-1 (x - mean) exceeds the chi-square(k) quantile at `alpha`.
+
+    S is the covariance of the k variables, divided by n. The limit assumes normal data, so
+    normalize skewed data first (see `johnson_sb`).
+
+    Examples
+    --------
+    >>> mahalanobis_outliers([9, 10, 11] * 5 + [40]).rows
+    array([15])
+    """
+    alpha = fraction(alpha, "alpha")
+    rows = whitened(data)
+    distances, limit = np.vecdot(rows, rows), float(special.chdtri(rows.shape[1], alpha))
+    return Outliers(distances, limit, np.flatnonzero(distances > limit))
