@@ -17,6 +17,8 @@ COMMANDS = [
     "compare",
     "audit",
     "forecast",
+    "evaluate",
+    "estimate",
     "report",
 ]
 

@@ -1,0 +1,155 @@
+"""Bayesian regression of log effort that shrinks toward "effort is proportional to size".
+
+One model is ``ln y = a + s + g s + h u + T b + noise``: s is the logarithm of a candidate for
+size, T holds all terms, and u is the sum of the narrow graded ones, so that h is an effect they
+share. g, h and b have one normal prior. Models are averaged by marginal likelihood over the
+candidate, the presence of u, and the width of the prior.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._checks import Floats, Mask
+from ._scales import TYPICAL_SPREAD
+
+_SINGLE_CANDIDATES = 4
+_LEAST_CORRELATION = 0.25  # of a size with effort, in logarithms
+_PRIOR_VARIANCES = np.logspace(-3, 4, 22)  # as multiples of the noise variance
+# Halfway between relative errors (0) and errors in hours (1), in which one project can rule.
+_WEIGHT_POWER = 0.5
+_SMALLEST_WEIGHT = 1e-6
+
+
+class _Posterior(NamedTuple):
+    shares: Floats  # each candidate's probability of being the size
+    slopes: Floats  # of the candidates, beyond their shares
+    coef: Floats  # of the terms
+    intercept: float
+
+
+class SizeRegression:
+    """The fitted average of models.
+
+    Attributes
+    ----------
+    fitted, held_out : (n,) log effort of the training rows, and its leave-one-out approximation.
+    weights : (n,) rise with the fitted effort, and average 1.
+    """
+
+    def __init__(self, amounts: Floats, terms: Floats, graded: Mask, log_effort: Floats) -> None:
+        self._low, self._high = terms.min(axis=0), terms.max(axis=0)
+        spread = np.maximum(terms.std(axis=0), 1e-12)
+        self._choose_candidates(amounts, terms, log_effort)
+        sizes = self._sizes(amounts, terms)
+        self._smallest, self._largest = sizes.min(axis=0), sizes.max(axis=0)
+
+        # Halfway between a prior on elasticities and one on standardised coefficients.
+        scale = np.sqrt(TYPICAL_SPREAD / spread)
+        sharing = graded & (spread < sizes.std(axis=0).max() / 2)
+        self.weights = np.ones(len(terms))
+        for last in (False, True):
+            solver = _Solver(terms, scale, sharing, sizes, log_effort, self.weights)
+            self._posterior = shares, slopes, coef, intercept = solver.posterior()
+            self.fitted = sizes @ (shares + slopes) + terms @ coef + intercept
+            if not last:
+                weights = np.exp(_WEIGHT_POWER * (self.fitted - self.fitted.max()))
+                weights = np.maximum(weights, _SMALLEST_WEIGHT)
+                self.weights = weights / weights.mean()
+        slack = np.maximum(1.0 - solver.leverage(), 0.02)
+        self.held_out = log_effort - (log_effort - self.fitted) / slack
+
+    def predict(self, amounts: Floats, terms: Floats) -> tuple[Floats, Floats]:
+        """Log size and log effort. Beyond the training range only size counts, in proportion."""
+        shares, slopes, coef, intercept = self._posterior
+        sizes = self._sizes(amounts, terms)
+        size = sizes @ shares
+        held_sizes = np.minimum(np.maximum(sizes, self._smallest), self._largest)
+        held_terms = np.minimum(np.maximum(terms, self._low), self._high)
+        return size, size + held_sizes @ slopes + held_terms @ coef + intercept
+
+    def _choose_candidates(self, amounts: Floats, terms: Floats, log_effort: Floats) -> None:
+        """The amounts that vary most with effort, and one weighted sum of all that rise with it."""
+        logs = terms[:, : amounts.shape[1]]
+        covariance = (log_effort - log_effort.mean()) @ (logs - logs.mean(axis=0)) / len(logs)
+        ranked = np.argsort(-covariance, kind="stable")
+        related = covariance > _LEAST_CORRELATION * logs.std(axis=0) * log_effort.std() + 1e-12
+        self._singles = ranked[related[ranked]][:_SINGLE_CANDIDATES]
+        self._blend = None
+        if related.any() and np.count_nonzero(covariance > 0) > 1:
+            blend = np.maximum(covariance, 0.0) ** 2
+            if (least := (amounts @ blend).min()) > 0:
+                self._blend, self._blend_floor = blend, least / 4
+
+    def _sizes(self, amounts: Floats, terms: Floats) -> Floats:
+        """One column a candidate; a column of zeros if no driver looks like a size."""
+        sizes = terms[:, self._singles] if len(self._singles) else np.zeros((len(terms), 1))
+        if self._blend is None:
+            return sizes
+        blend = np.log(np.maximum(amounts @ self._blend, self._blend_floor))
+        return np.column_stack([sizes, blend])
+
+
+class _Solver:
+    """All models from one decomposition of the terms: g and h are a rank-two update to it."""
+
+    def __init__(
+        self,
+        terms: Floats,
+        scale: Floats,
+        sharing: Mask,
+        sizes: Floats,
+        log_effort: Floats,
+        weights: Floats,
+    ) -> None:
+        self._scale, self._sharing, self._weights = scale, sharing, weights
+        extras = np.column_stack([sizes, terms @ (scale * sharing), log_effort])
+        self._term_means = weights @ terms / len(terms)
+        self._extra_means = weights @ extras / len(terms)
+        root = np.sqrt(weights)[:, None]
+        self._terms = terms - self._term_means
+        self._terms *= root
+        self._terms *= scale
+        self._extras = (extras - self._extra_means) * root
+        if terms.shape[1] <= len(terms):
+            eigenvalues, self._axes = np.linalg.eigh(self._terms.T @ self._terms)
+        else:
+            self._axes, singular, _ = np.linalg.svd(self._terms.T, full_matrices=False)
+            eigenvalues = singular**2
+        self._gains = 1.0 / (1.0 / _PRIOR_VARIANCES[:, None] + np.maximum(eigenvalues, 0.0))
+
+    def posterior(self) -> _Posterior:
+        """Posterior means. Arrays run over (presence of u, prior variance, candidate)."""
+        prior, n = _PRIOR_VARIANCES[:, None], len(self._terms)
+        loads = self._axes.T @ (self._terms.T @ self._extras)
+        # Products of the extra columns once the terms are integrated out.
+        left = self._extras.T @ self._extras - (loads.T * self._gains[:, None]) @ loads
+        with_u = np.array([0.0, 1.0])[:, None, None]
+        ss, sz, zz = left.diagonal(0, 1, 2)[:, :-2], left[:, :-2, -1], left[:, -1:, -1]
+        su = with_u * left[:, :-2, -2]
+        ur = with_u * left[:, -2:-1, -1] - su  # r = z - s is what a model has to explain
+        sr, rr = sz - ss, zz - 2 * sz + ss
+        s_precision, u_precision = ss + 1 / prior, with_u * left[:, -2:-1, -2] + 1 / prior
+        determinant = s_precision * u_precision - su**2
+        g = (u_precision * sr - su * ur) / determinant
+        h = (s_precision * ur - su * sr) / determinant
+
+        residual = np.maximum(rr - g * sr - h * ur, 1e-12 * n)
+        volume = np.log(prior / self._gains).sum(axis=1, keepdims=True)
+        evidence = -(volume + np.log(determinant * prior**2) + (n - 1) * np.log(residual)) / 2
+        probability = np.exp(evidence - evidence.max())
+        probability /= probability.sum()
+
+        by_prior = probability.sum(axis=0)
+        self._prior_shares = by_prior.sum(axis=1)
+        slopes, shared = (probability * g).sum(axis=0), (probability * h).sum(axis=(0, 2))
+        remainder = np.column_stack([-by_prior - slopes, -shared, self._prior_shares])
+        coef = self._axes @ (self._gains * (remainder @ loads.T)).sum(axis=0) * self._scale
+        intercept = remainder.sum(axis=0) @ self._extra_means - coef @ self._term_means
+        coef += shared.sum() * self._scale * self._sharing
+        return _Posterior(by_prior.sum(axis=0), slopes.sum(axis=0), coef, float(intercept))
+
+    def leverage(self) -> Floats:
+        """Each row's pull on its own fit, through the intercept and the terms."""
+        gains = self._prior_shares @ self._gains
+        return self._weights / len(self._weights) + (self._terms @ self._axes) ** 2 @ gains
