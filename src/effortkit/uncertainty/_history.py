@@ -52,12 +52,12 @@ def read_times(values: Any, name: str, *, gaps: bool = False) -> Any:
     return times
 
 
-def read_spans(started: Any, completed: Any, names: tuple[str, str]) -> tuple[Any, Any]:
+def read_spans(order_by: Any, completed: Any, *, gaps: bool = False) -> tuple[Any, Any]:
     """When tasks began and ended, on one scale; either may be None, and ends may have gaps."""
-    starts = None if started is None else read_times(started, names[0])
-    ends = None if completed is None else read_times(completed, names[1], gaps=True)
+    starts = None if order_by is None else read_times(order_by, "order_by", gaps=gaps)
+    ends = None if completed is None else read_times(completed, "completed", gaps=True)
     if starts is not None and ends is not None and starts.dtype != ends.dtype:
-        raise ValueError(f"{names[0]} and {names[1]} must both be dates or both be numbers")
+        raise ValueError("order_by and completed must both be dates or both be numbers")
     return starts, ends
 
 

@@ -113,7 +113,7 @@ def backtest(
     n = len(actual)
     batch = min(20, max(1, n // 20)) if batch is None else whole_number(batch, "batch", 1)
     levels = np.concatenate([central_levels(confidence), LEVELS])
-    starts, ends, basis = _timeline(n, *read_spans(order_by, completed, ("order_by", "completed")))
+    starts, ends, basis = _timeline(n, *read_spans(order_by, completed))
     order = np.argsort(starts, kind="stable")
     actual, estimate, starts, ends = actual[order], estimate[order], starts[order], ends[order]
 

@@ -32,8 +32,8 @@ def read_levels(levels: Any, n_past: int) -> Floats:
         needed = tasks_needed(level)
         if n_past < needed:
             raise ValueError(
-                f"P{100 * level:.10g}, an end of the {abs(200 * level - 100):.10g}% interval, needs "
-                f"at least {needed:,} past tasks, but there are {n_past:,}"
+                f"P{100 * level:.10g}, an end of the {abs(200 * level - 100):.10g}% interval, "
+                f"needs at least {needed:,} past tasks, but there are {n_past:,}"
             )
     return array
 

@@ -147,7 +147,7 @@ class TrackRecord:
         if n_far := int((estimates > _FAR * largest).sum()):
             warnings.warn(
                 f"{n_far:,} of the new estimates {'is' if n_far == 1 else 'are'} more than twice "
-                f"the largest past one ({largest:g}); the ratios of the largest past tasks are used",
+                f"the largest past one ({largest:g}); the largest past tasks stand in",
                 ExtrapolationWarning,
                 stacklevel=3,
             )

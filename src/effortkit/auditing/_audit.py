@@ -1,0 +1,256 @@
+"""`audit`: its arguments, and the order of its checks."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import Floats, as_column, as_floats, describe_rows, fraction, require_positive
+from .._random import Rng, draw_seed
+from ..tables.columns import encode_labels
+from ..tables.drivers import read_drivers
+from ..uncertainty._history import read_pairs, read_spans
+from . import _outcomes, _process, _rivals, _trends
+from ._findings import NOTED, SKIPPED, Finding, Lacking, Verdict
+from ._meaning import check_meaning, level_of, meaning_of, name_meaning
+from ._result import Audit, Summary
+from ._tasks import Labels, Settings, Tasks
+
+MOST_GROUPS = 1000
+
+
+def audit(
+    actual: Any,
+    estimate: Any,
+    *,
+    meaning: Any = None,
+    order_by: Any = None,
+    completed: Any = None,
+    groups: Any = None,
+    projects: Any = None,
+    scope: Any = None,
+    size: Any = None,
+    drivers: Any = None,
+    rivals: Mapping[str, Any] | None = None,
+    unestimated: Any = None,
+    unfinished: tuple[Any, Any] | None = None,
+    overrun_share: float = 0.3,
+    overrun_amount: float | None = None,
+    overrun_cost: float | None = None,
+    in_points: bool = False,
+    unit: str | None = None,
+    confidence: float = 0.95,
+    rng: Rng = 0,
+) -> Audit:
+    """Say in sentences what finished tasks show about a team's estimating.
+
+    The checks follow Jorgensen, "A critique of how we measure and interpret the accuracy of
+    software development effort estimation". One that lacks its input says so.
+
+    Parameters
+    ----------
+    meaning : what the estimates were meant as, for all tasks or each: "most likely", "median",
+        "mean", "planned", "budgeted" (both taken as P80), or a quantile such as 0.9 or "p90".
+        Different meanings are audited apart.
+    order_by, completed : when each task was estimated and finished, as dates or numbers. Undated
+        tasks are left out of the checks over time.
+    groups : a label for each task; every group gets an audit of its own.
+    projects : a label for each task; trends and drivers are measured within projects.
+    scope : delivered over planned scope; 0.8 means that a fifth was dropped.
+    size : such as function points; NaN where unknown.
+    drivers : a table of what was known about each task when it was estimated.
+    rivals : other estimates of the same tasks, by name.
+    unestimated : the actuals of further tasks that had no estimate.
+    unfinished : (time logged, estimate) of further tasks that are still open.
+    overrun_share, overrun_amount : a large overrun exceeds both. The amount is by default the
+        median estimate; the paper, on whole projects, suggests 500 hours.
+    overrun_cost : what an hour over the estimate costs, where an hour under costs 1.
+    in_points : the estimates are story points, to be turned into effort at the overall rate.
+    unit : the actuals' unit, for the sentences.
+
+    Examples
+    --------
+    >>> result = audit([5, 8, 6, 12, 9, 4], [4, 6, 4, 8, 6, 2], unit="hours")
+    >>> result["totals"].headline
+    'In total, work took 47% more than estimated.'
+    """
+    is_shared = meaning is None or isinstance(meaning, str | numbers.Real)
+    columns = {"order_by": order_by, "completed": completed, "groups": groups, "size": size}
+    columns |= {"projects": projects, "scope": scope, "drivers": drivers}
+    columns |= {f"rivals[{name!r}]": values for name, values in (rivals or {}).items()}
+    own_name = getattr(estimate, "name", None)
+    actual, estimate = read_pairs(
+        actual, estimate, meaning=None if is_shared else meaning, **columns
+    )
+    per_point = float(actual.sum() / estimate.sum()) if in_points else None
+    estimate = estimate * (per_point or 1.0)
+    if overrun_amount is None:
+        overrun_amount = float(f"{np.median(estimate):.2g}")
+    settings = Settings(
+        confidence=fraction(confidence, "confidence"),
+        seed=draw_seed(rng),
+        unit=unit,
+        overrun_share=_number(overrun_share, "overrun_share"),
+        overrun_amount=_number(overrun_amount, "overrun_amount"),
+        overrun_cost=None if overrun_cost is None else _number(overrun_cost, "overrun_cost", 1e-6),
+        per_point=per_point,
+    )
+    started, ended = read_spans(order_by, completed, gaps=True)
+    tasks = Tasks(
+        settings,
+        actual,
+        estimate,
+        started=ended if started is None else started,
+        completed=ended,
+        meanings=_read_meanings(meaning, len(actual), is_shared),
+        groups=_read_labels(groups),
+        projects=_read_labels(projects),
+        scope=None if scope is None else _positive(scope, "scope"),
+        size=None if size is None else _amounts(size, "size", gaps=True),
+        drivers=None if drivers is None else read_drivers(drivers),
+        rivals=_read_rivals(rivals, own_name, estimate),
+    )
+    if tasks.groups is not None and len(tasks.groups.names) > MOST_GROUPS:
+        raise ValueError(f"there are {len(tasks.groups.names):,} groups; the limit is 1,000")
+    if tasks.started is not None:
+        tasks = tasks.take(np.argsort(tasks.started, kind="stable"))
+    if unestimated is not None:
+        unestimated = _amounts(np.atleast_1d(as_floats(unestimated, "unestimated")), "unestimated")
+    if tasks.meanings is None or len(tasks.meanings.names) == 1:
+        return _examine(tasks, unestimated, unfinished and read_pairs(*unfinished))
+    parts = {name: _examine(tasks.take(rows)) for name, rows in tasks.meanings.members().items()}
+    findings = [
+        dataclasses.replace(finding, headline=f"Meant as {name}: {finding.headline}")
+        for name, part in parts.items()
+        for finding in part.findings
+    ]
+    return Audit(tuple(findings), by_meaning=parts)
+
+
+def _examine(
+    tasks: Tasks,
+    unestimated: Floats | None = None,
+    unfinished: tuple[Floats, Floats] | None = None,
+    *,
+    is_group: bool = False,
+) -> Audit:
+    members = {} if is_group or tasks.groups is None else tasks.groups.members()
+    groups = {name: tasks.take(rows) for name, rows in members.items()}
+    contrasts = _process.contrasts(tasks)
+    # In order of importance: (name, subject, check).
+    checks: list[tuple[str, str, Callable[[Tasks], Verdict]]] = [
+        ("totals", "Totals", _check_totals),
+        ("scope", "Changes of scope", _outcomes.check_scope),
+        ("unestimated", "Unestimated work", lambda t: _outcomes.check_unestimated(t, unestimated)),
+        ("unfinished", "Open work", lambda t: _outcomes.check_unfinished(t, unfinished)),
+        ("accuracy", "Accuracy", _outcomes.check_accuracy),
+        ("ties", "Exact matches", _outcomes.check_ties),
+        ("meaning", "Meaning of the estimates", check_meaning),
+        ("costs", "Uneven costs", _outcomes.check_costs),
+        ("trend", "Trend in accuracy", _trends.check_trend),
+        ("groups", "Differences between groups", lambda t: _rivals.check_groups(t, groups)),
+        ("overruns", "Large overruns", _trends.check_overruns),
+        ("overrun_trend", "Trend in large overruns", _trends.check_overrun_trend),
+        ("drift", "Drift in bias", _trends.check_drift),
+        ("regression", "Regression toward the mean", _process.check_regression),
+        (
+            "ignored_drivers",
+            "Ignored drivers",
+            lambda t: _process.check_drivers(t, contrasts, underrated=True),
+        ),
+        (
+            "irrelevant_drivers",
+            "Overrated drivers",
+            lambda t: _process.check_drivers(t, contrasts, underrated=False),
+        ),
+        ("productivity", "Implied productivity", _process.check_productivity),
+        ("learning", "Assumed learning", _process.check_learning),
+        ("winner", "Agreement of measures", lambda t: _rivals.check_winner(t, groups)),
+    ]
+    findings = []
+    for name, subject, check in checks:
+        try:
+            status, headline, detail, figure = check(tasks)
+            findings.append(Finding(name, status, headline, detail, *map(float, figure[:3])))
+        except Lacking as lack:
+            findings.append(Finding(name, SKIPPED, f"{subject}:", f"needs {lack}."))
+    return Audit(
+        tuple(findings),
+        _summarise(tasks),
+        _trends.overruns_by_period(tasks),
+        {name: _examine(group, is_group=True) for name, group in groups.items()},
+    )
+
+
+def _check_totals(tasks: Tasks) -> Verdict:
+    status, headline, detail, figure = _outcomes.check_totals(tasks)
+    if figure.value < 0 and (level_of(meaning_of(tasks)) or 0) > 0.5:
+        return NOTED, headline, f"{detail} Cautious estimates are meant to leave room.", figure
+    return status, headline, detail, figure
+
+
+def _summarise(tasks: Tasks) -> Summary:
+    untied = tasks.close[tasks.log_ratio != 0]
+    return Summary(
+        len(tasks),
+        float(tasks.estimate.sum()),
+        float(tasks.actual.sum()),
+        *map(float, tasks.overrun[:3]),
+        pred25=float(tasks.close.mean()),  # type: ignore[misc]
+        pred25_without_ties=float(untied.mean()) if len(untied) else math.nan,
+        large_overruns=float(tasks.large_overrun.mean()),
+    )
+
+
+def _number(value: Any, name: str, least: float = 0.0) -> float:
+    if not isinstance(value, numbers.Real) or not least <= float(value) < math.inf:
+        raise ValueError(f"{name} must be a number from {least:g} up, not {value!r}")
+    return float(value)
+
+
+def _positive(values: Any, name: str) -> Floats:
+    column = as_column(values, name)
+    require_positive(column, name)
+    return column
+
+
+def _amounts(values: Any, name: str, *, gaps: bool = False) -> Floats:
+    column = as_column(values, name)
+    bad = (column < 0) | (np.isinf(column) if gaps else ~np.isfinite(column))
+    if bad.any():
+        raise ValueError(f"{name} must be a number from 0 up, but is not in {describe_rows(bad)}")
+    return column
+
+
+def _read_labels(values: Any) -> Labels | None:
+    if values is None:
+        return None
+    column = values if isinstance(values, pd.Series) else pd.Series(np.asarray(values).ravel())
+    codes, names = encode_labels(column)
+    return Labels(np.asarray(codes, np.int64), list(names))
+
+
+def _read_meanings(meaning: Any, n: int, is_shared: bool) -> Labels | None:
+    if meaning is None:
+        return None
+    if is_shared:
+        return Labels(np.zeros(n, np.int64), [name_meaning(meaning)])
+    codes, given = pd.factorize(np.asarray(meaning, dtype=object).ravel())
+    if (codes < 0).any():
+        raise ValueError(f"meaning is missing in {describe_rows(codes < 0)}")
+    names, merged = np.unique([name_meaning(value) for value in given], return_inverse=True)
+    return Labels(merged[codes], names.tolist())
+
+
+def _read_rivals(
+    rivals: Mapping[str, Any] | None, own_name: Any, estimate: Floats
+) -> dict[str, Floats] | None:
+    if not rivals:
+        return None
+    others = {str(name): _positive(values, f"rivals[{name!r}]") for name, values in rivals.items()}
+    is_usable = own_name not in (None, "") and str(own_name) not in others
+    return {str(own_name) if is_usable else "the audited estimate": estimate} | others

@@ -1,0 +1,178 @@
+"""Audit a table whose columns have been recognised."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import Floats
+from ..tables import (
+    EstimateLog,
+    find_column,
+    label_column,
+    locate,
+    name_key,
+    name_words,
+    number_column,
+    require_readable,
+)
+from ..tables.columns import EMPTY_LABEL
+from ..tables.names import vocabulary
+from ..tables.roles import find_named
+from ..validation import select_drivers
+from ._audit import audit
+from ._meaning import name_meaning
+from ._result import Audit
+
+_MEANING_COLUMNS = "meaning estimatemeaning meaningofestimate"
+# Set or changed while the work is done, so no estimate could have used them.
+_AFTERWARDS = vocabulary("state fix sprint comments watchers votes updated")
+
+
+def audit_log(
+    log: EstimateLog,
+    *,
+    by: str | None = None,
+    meaning: str | None = None,
+    scope: str | Sequence[str] | None = None,
+    size: str | None = None,
+    drivers: Sequence[str] | None = None,
+    **options: Any,
+) -> Audit:
+    """`audit` for the usable rows of `effortkit.tables.estimate_log`, with columns given by name.
+
+    Dates, projects and unestimated work come from the log; further estimates are rivals.
+
+    Parameters
+    ----------
+    by : a column, or "project", "year", "quarter" or "month".
+    meaning : a meaning, or the column that holds each row's; by default a column named so.
+    scope : the column of delivered over planned scope, or the pair (delivered, planned).
+    size : by default the story points, where they are not the estimate.
+    drivers : by default every column that does not give the answer away.
+    options : passed on to `audit`.
+    """
+    log.require_rows()
+    table, used = log.table, log.used
+
+    def rows_of(values: Any) -> Any:
+        return None if values is None else values[used]
+
+    meaning_column = find_meaning_column(log, meaning)
+    scopes = [find_column(table, name) for name in _as_list(scope)]
+    sizes = None if log.in_points else log.points
+    if size is not None:
+        sizes = number_column(table, find_column(table, size))
+    if drivers is None:
+        described = _usable_drivers(log, besides=[meaning_column, *scopes])
+    else:
+        names = [find_column(table, name) for name in drivers]
+        require_readable(table, names)
+        described = table.loc[used, names] if names else None
+    begun = log.open & ~used & (log.actual > 0) & (log.estimate > 0)
+    own, *rivals = log.estimates
+    return audit(
+        log.actual[used],
+        pd.Series(log.estimate[used], name=own),
+        meaning=meaning if meaning_column is None else meanings(log, meaning_column)[used],
+        order_by=rows_of(log.started),
+        completed=rows_of(log.completed),
+        groups=None if by is None else _groups(log, by),
+        projects=rows_of(log.project),
+        scope=_scope(log, scopes),
+        size=rows_of(sizes),
+        drivers=None if described is None else described.reset_index(drop=True),
+        rivals={name: log.estimates[name][used] for name in rivals},
+        unestimated=unestimated_effort(log),
+        unfinished=(log.actual[begun], log.estimate[begun]) if begun.any() else None,
+        in_points=log.in_points,
+        unit=log.unit,
+        **options,
+    )
+
+
+def unestimated_effort(log: EstimateLog) -> Floats:
+    """The actuals of finished tasks that had no estimate."""
+    return log.actual[log.unestimated & ~log.open & ~log.cancelled]
+
+
+def find_meaning_column(log: EstimateLog, meaning: str | None) -> Any:
+    if meaning is None:
+        return find_named(log.table, _MEANING_COLUMNS)
+    return next((name for name in log.table.columns if name_key(name) == name_key(meaning)), None)
+
+
+def meanings(log: EstimateLog, column: Any) -> np.ndarray:
+    """Each row's meaning by its usual name; None in unused rows that state none."""
+    codes, labels = pd.factorize(label_column(log.table, column))
+    names = np.full(len(labels), None, object)
+    for code, text in enumerate(labels):
+        try:
+            names[code] = name_meaning(text)
+        except ValueError as error:
+            if (rows := log.used & (codes == code)).any():
+                cause = "the meaning is missing" if text == EMPTY_LABEL else error
+                place = locate(log.table, int(np.argmax(rows)), column)
+                raise ValueError(f"{place}: {cause}") from None
+    return names[codes]
+
+
+def split_by_meaning(log: EstimateLog, meaning: str | None) -> dict[str, EstimateLog]:
+    """A log for each meaning if they are mixed; otherwise the log itself, under ""."""
+    column = find_meaning_column(log, meaning)
+    if column is None or len(names := sorted(set((each := meanings(log, column))[log.used]))) < 2:
+        return {"": log}
+    return {
+        name: dataclasses.replace(
+            log,
+            used=log.used & (each == name),
+            backlog=log.backlog & (each == name),
+            skipped=log.skipped | {"other meanings": int((log.used & (each != name)).sum())},
+            unestimated=log.unestimated & (each == name),
+        )
+        for name in names
+    }
+
+
+def _as_list(names: str | Sequence[str] | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or []
+
+
+def _groups(log: EstimateLog, by: str) -> pd.Series:
+    """The used rows' labels, as categories that keep the log's order: 2 before 10."""
+    members, codes = log.groups(by), np.zeros(len(log.used), np.int64)
+    for code, rows in enumerate(members.values()):
+        codes[rows] = code
+    return pd.Series(pd.Categorical.from_codes(codes[log.used], list(members)))
+
+
+def _scope(log: EstimateLog, names: list[Any]) -> Floats | None:
+    if len(names) > 2:
+        raise ValueError("scope is one column, or two: delivered and planned")
+    columns = [number_column(log.table, name) for name in names]
+    for name, column in zip(names, columns, strict=True):
+        if (bad := log.used & (column <= 0)).any():
+            place = locate(log.table, int(np.argmax(bad)), name)
+            raise ValueError(f"{place}: scope must be above zero")
+    if not columns:
+        return None
+    ratio = columns[0][log.used] / (columns[1][log.used] if len(columns) == 2 else 1.0)
+    return np.nan_to_num(ratio, nan=1.0)  # where nothing is noted, the scope did not change
+
+
+def _usable_drivers(log: EstimateLog, besides: list[Any]) -> pd.DataFrame | None:
+    table = log.table
+    late = [name for name in table.columns if not _AFTERWARDS.isdisjoint(name_words(name))]
+    unwanted = {*late, *besides, *table.attrs.get("problems", {})}
+    try:
+        return select_drivers(
+            table[log.used],
+            log.actual_column,
+            estimates=log.estimate_columns,
+            drop=list(unwanted - {None, log.actual_column, *log.estimates}),
+            all_rows=True,
+        ).X
+    except ValueError:  # no column is left, or too few rows: the checks will say so
+        return None

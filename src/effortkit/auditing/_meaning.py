@@ -1,0 +1,117 @@
+"""What an estimate was meant to be, and whether it behaves so."""
+
+import numbers
+import re
+
+import numpy as np
+from scipy.special import bdtr, bdtrc
+
+from .._checks import fraction, suggest
+from ..metrics import mae, pinball, rmse
+from ._findings import CLEAR, FLAGGED, NOTED, Lacking, Verdict, amount, percent, signed, times
+from ._inference import ALARM
+from ._tasks import Tasks
+
+MODE, MEDIAN, MEAN = "most likely", "median", "mean"
+# A plan and a budget are quantiles. Without a stated level they are taken as P80.
+_NAMES = {MODE: MODE, "mode": MODE, MEDIAN: MEDIAN, MEAN: MEAN, "expected": MEAN} | {
+    "planned": "planned (P80)",
+    "plan": "planned (P80)",
+    "budgeted": "budgeted (P80)",
+    "budget": "budgeted (P80)",
+}
+_BAND = 0.25
+
+
+def name_meaning(value: object) -> str:
+    """The usual name of a meaning given as a word, as "p90", or as a quantile such as 0.9."""
+    if isinstance(value, numbers.Real):
+        level = fraction(value, "a meaning given as a quantile")
+        return MEDIAN if level == 0.5 else f"P{100 * level:g}"
+    if value in _NAMES.values():
+        return str(value)
+    text = re.sub(r"[\s_-]+", " ", str(value).strip().lower())
+    if text in _NAMES:
+        return _NAMES[text]
+    if found := re.fullmatch(r"p ?(\d\d?(?:\.\d+)?)|(\d\d?)%|(0\.\d+)", text):
+        return name_meaning(float(found[3] or float(found[1] or found[2]) / 100))
+    known = [MODE, MEDIAN, MEAN, "planned", "budgeted", "p80", "p90"]
+    raise ValueError(f"unknown meaning {value!r}. {suggest(value, known)}")
+
+
+def meaning_of(tasks: Tasks) -> str | None:
+    return None if tasks.meanings is None else tasks.meanings.names[tasks.meanings.codes[0]]
+
+
+def level_of(meaning: str | None) -> float | None:
+    """The quantile that a meaning names, if it names one."""
+    found = re.search(r"P([\d.]+)", meaning or "")
+    return float(found[1]) / 100 if found else 0.5 if meaning == MEDIAN else None
+
+
+def check_meaning(tasks: Tasks) -> Verdict:
+    if tasks.settings.per_point is not None:
+        raise Lacking("estimates in the unit of the actuals, not story points")
+    tasks.require(10)
+    meaning = meaning_of(tasks)
+    if (level := level_of(meaning)) is not None:
+        return _as_quantile(tasks, str(meaning), level)
+    return {None: _unstated, MEAN: _as_mean, MODE: _as_mode}[meaning](tasks)
+
+
+def _unstated(tasks: Tasks) -> Verdict:
+    held, under = tasks.share(tasks.log_ratio <= 0), float(np.mean(tasks.log_ratio < 0))
+    like = f"P{100 * held.value:.0f}"
+    detail = f"{percent(held.value)} of tasks took no more than estimated {tasks.span(held)}"
+    if held.value - under >= 0.05:
+        like = f"anything from P{100 * under:.0f} to {like}"
+        detail += f", and {percent(under)} took less"
+    return NOTED, f"The estimates behave like {like}.", f"{detail}.", held
+
+
+def _as_quantile(tasks: Tasks, meaning: str, level: float) -> Verdict:
+    # With ties, a true quantile lies between the share below it and the share up to it.
+    held, under = tasks.share(tasks.log_ratio <= 0), tasks.share(tasks.log_ratio < 0)
+    if meaning == MEDIAN:
+        name, loss = "mean absolute error", mae(tasks.actual, tasks.estimate)
+    else:
+        name, loss = "pinball loss", pinball(tasks.actual, tasks.estimate, level)
+    detail = f"They should hold for {percent(level)} of tasks and held for {percent(held.value)} "
+    detail += f"{tasks.span(held)}. Their {name} is {amount(loss, tasks.settings.unit)}."
+    n = len(tasks)
+    if held.high < level and bdtr(round(n * held.value), n, level) < ALARM / 2:
+        return FLAGGED, f"Estimates meant as {meaning} are too low.", detail, held
+    if under.low > level and bdtrc(round(n * under.value) - 1, n, level) < ALARM / 2:
+        return FLAGGED, f"Estimates meant as {meaning} are too high.", detail, held
+    return CLEAR, f"Estimates meant as {meaning} behave so.", detail, held
+
+
+def _as_mean(tasks: Tasks) -> Verdict:
+    overrun, loss = tasks.overrun, rmse(tasks.actual, tasks.estimate)
+    detail = f"They should add up to the total, which came to {signed(overrun.value)} "
+    detail += f"{tasks.span(overrun, signed)}. They held for "
+    detail += f"{percent(np.mean(tasks.log_ratio <= 0))} of tasks, and their root mean square "
+    detail += f"error is {amount(loss, tasks.settings.unit)}."
+    if overrun.low > 0 or overrun.high < 0:
+        way = "low" if overrun.value > 0 else "high"
+        return FLAGGED, f"Estimates meant as the mean are too {way}.", detail, overrun
+    return CLEAR, "Estimates meant as the mean behave so.", detail, overrun
+
+
+def _as_mode(tasks: Tasks) -> Verdict:
+    """A mode should have more outcomes near it than any other value has."""
+    ratios = np.exp(tasks.log_ratio)
+    ranked = np.sort(ratios)
+    counts = np.searchsorted(ranked, ranked + 2 * _BAND, side="right") - np.arange(len(ranked))
+    busiest = float(ranked[np.argmax(counts)]) + _BAND
+    near, near_busiest = (np.abs(ratios - center) <= _BAND + 1e-9 for center in (1.0, busiest))
+    hits = tasks.share(near)
+    detail = f"{percent(hits.value)} of actuals fell within 25% of them {tasks.span(hits)}, so "
+    detail += f"their loss, the share missed, is {percent(1 - hits.value)}."
+    gain = tasks.mean(near_busiest * 1.0 - near)
+    if gain.stands_out(0.1, n_tests=4):  # the busiest band was picked from several
+        detail += f" A band as wide around {times(busiest)} times the estimate holds "
+        detail += f"{percent(near_busiest.mean())}."
+        way = "low" if busiest > 1 else "high"
+        return FLAGGED, f"Estimates meant as most likely are too {way}.", detail, hits
+    return CLEAR, "Estimates meant as most likely behave so.", detail, hits

@@ -1,0 +1,190 @@
+"""Checks of how the estimates turned out, and of what makes that look better than it is."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from .._checks import Floats
+from ..metrics import mdmre
+from ..tables.names import counted
+from ._findings import (
+    CLEAR,
+    FLAGGED,
+    NOTED,
+    Lacking,
+    Verdict,
+    amount,
+    more_or_less,
+    percent,
+    signed,
+    times,
+)
+from ._inference import Figure, cut_blocks, ratio_of_sums, share
+from ._tasks import LEAST_FOR_INTERVAL, Tasks
+
+_RESOLUTIONS = (8.0, 4.0, 1.0, 0.5, 0.25, 0.1)  # steps in which time is commonly booked
+_NOTABLE_SHARE = 0.05
+
+
+def check_totals(tasks: Tasks) -> Verdict:
+    """All the effort against all the estimates: what a budget feels."""
+    unit, per_point, overrun = tasks.settings.unit, tasks.settings.per_point, tasks.overrun
+    took = f"{counted(len(tasks), 'task')} took {amount(tasks.actual.sum(), unit)}"
+    if per_point is not None:
+        rate = overrun.map(lambda change: per_point * (1 + change))
+        detail = f"{took} for {amount(tasks.estimate.sum() / per_point, 'points')}: "
+        detail += f"{amount(rate.value)} a point {tasks.span(rate, amount)}."
+        return NOTED, f"A story point took {amount(rate.value, unit)}.", detail, rate
+    detail = f"{took} against {amount(tasks.estimate.sum())} estimated: "
+    detail += f"{signed(overrun.value)} {tasks.span(overrun, signed)}."
+    headline = f"In total, work took {more_or_less(overrun.value)} than estimated"
+    if abs(overrun.value) < 0.005:
+        return NOTED, "In total, work took what was estimated.", detail, overrun
+    if overrun.low > 0 or overrun.high < 0:
+        return FLAGGED, f"{headline}.", detail, overrun
+    return NOTED, f"{headline}, which may be chance.", detail, overrun
+
+
+def check_accuracy(tasks: Tasks) -> Verdict:
+    """PRED(25) and MdMRE, without a verdict: no threshold for them has a basis."""
+    tasks.require(LEAST_FOR_INTERVAL)
+    close = tasks.share(tasks.close)
+    headline = f"{percent(close.value)} of estimates were within 25% of the actual."
+    detail = f"That is {int(tasks.close.sum()):,} of {len(tasks):,} {tasks.span(close)}; "
+    detail += f"the median miss was {percent(mdmre(tasks.actual, tasks.estimate))}."
+    return NOTED, headline, detail, close
+
+
+def check_unestimated(tasks: Tasks, unestimated: Floats | None) -> Verdict:
+    """The share of all effort that no estimate covered."""
+    if unestimated is None:
+        raise Lacking("the effort of tasks that had no estimate (unestimated)")
+    if not unestimated.any():
+        return CLEAR, "All work was estimated.", "No effort lacks an estimate.", Figure(0, 0, 0)
+    every = np.concatenate([tasks.actual, unestimated])
+    missing = np.concatenate([np.zeros(len(tasks)), unestimated])
+    figure = ratio_of_sums(missing, every, cut_blocks(len(every), False), tasks.settings.confidence)
+    figure = figure.map(lambda value: min(max(value, 0.0), 1.0))
+    detail = f"{amount(unestimated.sum(), tasks.settings.unit)} went on tasks without an estimate: "
+    detail += f"{percent(figure.value)} of all effort {tasks.span(figure)}. A plan made from "
+    detail += f"estimates needs {percent(unestimated.sum() / tasks.actual.sum())} on top for them."
+    if figure.value >= _NOTABLE_SHARE:
+        return FLAGGED, f"{percent(figure.value)} of the work was never estimated.", detail, figure
+    return CLEAR, "Little work went unestimated.", detail, figure
+
+
+def check_unfinished(tasks: Tasks, unfinished: tuple[Floats, Floats] | None) -> Verdict:
+    """Overruns that the totals leave out, because the tasks that run over stay open longest."""
+    if unfinished is None:
+        raise Lacking("open tasks with time logged (unfinished)")
+    logged, estimate = unfinished
+    excess = np.maximum(logged - estimate * (tasks.settings.per_point or 1.0), 0)
+    figure = share(excess > 0, np.arange(len(excess)), tasks.settings.confidence)
+    weight = excess.sum() / tasks.estimate.sum()
+    detail = f"Of {counted(len(excess), 'open task')} with time logged, {percent(figure.value)} "
+    detail += (
+        f"{tasks.span(figure)} are already over, by {amount(excess.sum(), tasks.settings.unit)}"
+    )
+    detail += f": {percent(weight)} of the finished tasks' estimates. The totals leave this out."
+    if weight >= _NOTABLE_SHARE:
+        return FLAGGED, "Open tasks hide more overrun.", detail, figure
+    return CLEAR, "Open tasks hide little overrun so far.", detail, figure
+
+
+def check_ties(tasks: Tasks) -> Verdict:
+    """A pile-up of actual == estimate, beyond what booking in round amounts explains."""
+    if tasks.settings.per_point is not None:
+        raise Lacking("estimates in the unit of the actuals, not story points")
+    tasks.require(10)
+    tied = tasks.log_ratio == 0
+    figure, by_chance = tasks.share(tied), _ties_by_chance(tasks)
+    detail = f"The actual equals the estimate in {percent(figure.value)} of tasks "
+    detail += f"{tasks.span(figure)}"
+    if figure.low <= 1.25 * by_chance + 0.03:
+        return CLEAR, "Actuals do not pile up on the estimate.", f"{detail}.", figure
+    detail += ": time may be booked from the estimate, or work fitted to it."
+    if not tied.all():
+        actual, estimate = tasks.actual, tasks.estimate
+        detail += (
+            f" Without these, {percent(tasks.close[~tied].mean())} of estimates were within 25%, "
+            f"not {percent(tasks.close.mean())}, and the median miss was "
+            f"{percent(mdmre(actual[~tied], estimate[~tied]))}, "
+            f"not {percent(mdmre(actual, estimate))}."
+        )
+    return FLAGGED, "Too many tasks took exactly their estimate.", detail, figure
+
+
+def _ties_by_chance(tasks: Tasks) -> float:
+    """The share of ties if lognormal errors were rounded as these actuals seem to be."""
+    untied = tasks.actual[tasks.log_ratio != 0]
+    if len(untied) == 0:
+        return 0.0
+    step = next((s for s in _RESOLUTIONS if _are_multiples(untied, s).mean() >= 0.95), None)
+    if step is None:
+        return 0.0
+    center, spread = tasks.log_ratio.mean(), tasks.log_ratio.std() + 1e-9
+    half = np.minimum(step / 2 / tasks.estimate, 0.5)
+    up_to = ndtr((np.log1p(half) - center) / spread)
+    below = ndtr((np.log1p(-half) - center) / spread) * (half < 0.5)  # nothing rounds to zero
+    return float(np.mean((up_to - below) * _are_multiples(tasks.estimate, step)))
+
+
+def _are_multiples(values: Floats, step: float) -> np.ndarray:
+    return np.abs(values / step - np.rint(values / step)) < 1e-6
+
+
+def check_scope(tasks: Tasks) -> Verdict:
+    """The totals again, with each actual scaled to the scope that was planned."""
+    if tasks.scope is None:
+        raise Lacking("delivered over planned scope (scope)")
+    tasks.require(LEAST_FOR_INTERVAL)
+    planned = tasks.actual / tasks.scope
+    adjusted = tasks.total_overrun(planned)
+    detail = f"For the scope that was planned, effort was {signed(adjusted.value)} on the "
+    detail += f"estimates {tasks.span(adjusted, signed)}; unadjusted, "
+    detail += f"{signed(tasks.overrun.value)}."
+    moved = ratio_of_sums(planned - tasks.actual, tasks.actual, tasks.blocks, 0.95)
+    if not moved.stands_out(_NOTABLE_SHARE):
+        return NOTED, "Changes of scope hardly alter the total.", detail, adjusted
+    cause = "Cuts in scope hide effort." if moved.value > 0 else "Added scope explains some effort."
+    return FLAGGED, cause, detail, adjusted
+
+
+def check_costs(tasks: Tasks) -> Verdict:
+    """The factor on all estimates that would have cost least, when overruns cost extra."""
+    cost = tasks.settings.overrun_cost
+    if cost is None:
+        raise Lacking("the cost of an overrun against that of an underrun (overrun_cost)")
+    tasks.require(10)
+    # The loss is least at a quantile of actual / estimate, weighted by the estimates.
+    order = np.argsort(tasks.log_ratio)
+    weight_up_to = np.cumsum(tasks.estimate[order]) / tasks.estimate.sum()
+
+    def factor_at(level: float) -> float:
+        position = min(int(np.searchsorted(weight_up_to, level)), len(tasks) - 1)
+        return math.exp(tasks.log_ratio[order[position]])
+
+    def loss(factor: float) -> float:
+        over = tasks.actual - factor * tasks.estimate
+        return float(np.maximum(cost * over, -over).sum())
+
+    level = cost / (1 + cost)
+    best = factor_at(level)
+    covered = tasks.estimate * (np.exp(tasks.log_ratio) <= best * (1 + 1e-12))
+    doubt = ratio_of_sums(covered, tasks.estimate, tasks.blocks, tasks.settings.confidence)
+    half = doubt.high - doubt.value  # Woodruff's interval
+    figure = Figure(best, factor_at(level - half), factor_at(level + half))
+    saving = 1 - loss(best) / loss(1.0) if loss(1.0) else 0.0
+    detail = f"With an overrun costing {cost:g} times an underrun of the same size, estimates "
+    detail += f"{times(best)} times as large {tasks.span(figure, times)} would have cost least: "
+    detail += f"{percent(saving)} less than these did."
+    if figure.low <= 1 <= figure.high or saving < 0.02:
+        return NOTED, "The estimates suit your costs.", detail, figure
+    detail += " People who know of a fixed adjustment estimate differently."
+    return (
+        FLAGGED,
+        f"For your costs, estimates are too {'low' if best > 1 else 'high'}.",
+        detail,
+        figure,
+    )

@@ -1,0 +1,210 @@
+"""The result of an audit."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks import suggest
+from .._plotting import axes, label
+from .._render import Table
+from .._results import Result
+from ._findings import CLEAR, NOTED, SKIPPED, Finding
+from ._trends import Period
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_LEADING = 6
+_LEAST_A_PERIOD = 5
+_ALWAYS_LEADING = ("totals", "trend", "scope", "costs")
+_FILLING = ("accuracy", "meaning", "overruns")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The figures by which groups are set side by side."""
+
+    n_tasks: int
+    estimated: float
+    actual: float
+    overrun: float
+    overrun_low: float
+    overrun_high: float
+    pred25: float
+    pred25_without_ties: float
+    large_overruns: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit(Result):
+    """What `audit` found. ``result["ties"]`` is the `Finding` of that check.
+
+    Attributes
+    ----------
+    findings : one for every check, the totals first.
+    summary : the main figures.
+    periods : the share of large overruns in each period.
+    groups : an audit of each group.
+    by_meaning : where estimates have mixed meanings, an audit for each. Nothing is then pooled:
+        `findings` holds all of theirs, and `summary` is None.
+    """
+
+    findings: tuple[Finding, ...]
+    summary: Summary | None = None
+    periods: tuple[Period, ...] = ()
+    groups: dict[str, "Audit"] = field(default_factory=dict)
+    by_meaning: dict[str, "Audit"] = field(default_factory=dict)
+
+    def __getitem__(self, check: str) -> Finding:
+        if self.by_meaning:
+            raise ValueError(
+                f"meanings are mixed: look in by_meaning, under {list(self.by_meaning)}"
+            )
+        by_check = {finding.check: finding for finding in self.findings}
+        if check not in by_check:
+            raise ValueError(f"unknown check {check!r}. {suggest(check, by_check)}")
+        return by_check[check]
+
+    def __iter__(self) -> Any:
+        return iter(self.findings)
+
+    @property
+    def flagged(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.flagged]
+
+    @property
+    def leading(self) -> list[Finding]:
+        """The few findings to read first."""
+        ran = [finding for finding in self.findings if finding.status != SKIPPED]
+        wanted = [finding for finding in ran if finding.check in _ALWAYS_LEADING]
+        wanted += [finding for finding in self.flagged if finding not in wanted]
+        wanted += [f for f in ran if f.check in _FILLING and f not in wanted]
+        return [finding for finding in ran if finding in wanted[:_MOST_LEADING]]
+
+    @property
+    def further(self) -> list[Finding]:
+        """The other checks that ran, flagged ones first."""
+        leading = self.leading
+        rest = [f for f in self.findings if f.status != SKIPPED and f not in leading]
+        return sorted(rest, key=lambda f: (f.status == CLEAR, f.status == NOTED))
+
+    @property
+    def particular_to_groups(self) -> dict[str, list[Finding]]:
+        """What is flagged in a group but not in the whole; totals are left to the group table."""
+        general = {finding.headline for finding in self.flagged}
+        particular = {
+            name: [f for f in group.flagged if f.headline not in general and f.check != "totals"]
+            for name, group in self.groups.items()
+        }
+        return {name: findings for name, findings in particular.items() if findings}
+
+    @property
+    def skipped(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == SKIPPED]
+
+    def table(self) -> Table:
+        headers = ["check", "status", "value", "low", "high", "finding"]
+        return self._listing(headers, lambda f: (f.check, f.status, f.value, f.low, f.high, f.text))
+
+    def _listing(self, headers: list[str], cells: Any) -> Table:
+        """A row for each finding, headed by its meaning and group where there are any."""
+        parts = self.by_meaning or {"": self}
+        has_groups = any(part.groups for part in parts.values())
+        rows = [
+            (*[meaning] * bool(self.by_meaning), *[group] * has_groups, *cells(finding))
+            for meaning, part in parts.items()
+            for group, each in [("(all)", part), *part.groups.items()]
+            for finding in each.findings
+        ]
+        return Table(["meaning"] * bool(self.by_meaning) + ["group"] * has_groups + headers, rows)
+
+    def tables(self) -> list[Table]:
+        if self.by_meaning:
+            return [
+                dataclasses.replace(table, title=f"{table.title} (estimates meant as {meaning})")
+                for meaning, part in self.by_meaning.items()
+                for table in part.tables()
+            ]
+        by_group = [
+            f"- {name}: {finding.text}"
+            for name, findings in self.particular_to_groups.items()
+            for finding in findings[:2]
+        ]
+        tables = [
+            sentences("Findings", [f"{i}. {f.text}" for i, f in enumerate(self.leading, 1)]),
+            self.group_table(),
+            sentences("Particular to a group", by_group),
+            sentences("Further checks", [f"- {finding.text}" for finding in self.further]),
+            self.period_table(),
+            sentences("Not checked", [f"- {finding.text}" for finding in self.skipped]),
+        ]
+        return [table for table in tables if table.rows or table.notes]
+
+    def group_table(self) -> Table:
+        headers = ["group", "tasks", "estimated", "actual", "overrun", "low", "high"]
+        headers += ["within 25%", "without ties", "large overruns"]
+        summaries = {name: group.summary for name, group in self.groups.items() if group.summary}
+        figures = {name: dataclasses.astuple(summary) for name, summary in summaries.items()}
+        rows = [(name, *row[:3], *_percentages(row[3:])) for name, row in figures.items()]
+        return Table(headers, rows, "By group; from overrun on, in percent")
+
+    def period_table(self) -> Table:
+        headers = ("period", "tasks", "percent", "low", "high")
+        rows = [(*period[:2], *_percentages(period[2:])) for period in self.periods]
+        return Table(headers, rows, "Large overruns by period")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, in plain dicts and lists."""
+        if self.by_meaning:
+            return {"by_meaning": {name: part.to_dict() for name, part in self.by_meaning.items()}}
+        return {
+            "summary": self.summary and dataclasses.asdict(self.summary),
+            "findings": [dataclasses.asdict(f) | {"text": f.text} for f in self.findings],
+            "periods": [period._asdict() for period in self.periods],
+            "groups": {name: group.to_dict() for name, group in self.groups.items()},
+        }
+
+    @property
+    def _telling_periods(self) -> tuple[Period, ...]:
+        full = tuple(period for period in self.periods if period.n_tasks >= _LEAST_A_PERIOD)
+        return full if len(full) > 1 else self.periods
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The share of large overruns in each period, with its interval.
+
+        Periods of under five tasks are left out, if two others remain.
+        """
+        parts = {
+            name: part._telling_periods for name, part in (self.by_meaning or {"": self}).items()
+        }
+        names = list(dict.fromkeys(period.label for part in parts.values() for period in part))
+        if self.by_meaning:
+            names.sort(key=lambda name: (len(name), name))
+        if not names:
+            raise ValueError("overruns over time need dates: give order_by")
+        ax = axes(ax)
+        for meaning, part in parts.items():
+            places = [names.index(period.label) for period in part]
+            value, low, high = np.reshape([period[2:] for period in part], (-1, 3)).T
+            (line,) = ax.plot(places, value, marker="o", ms=4, label=label(meaning))
+            ax.vlines(places, low, high, color=line.get_color(), alpha=0.35, lw=3)
+        step = -(-len(names) // 6)
+        ax.set_xticks(range(0, len(names), step), names[::step])
+        if max(map(len, names)) > 6:
+            ax.tick_params(axis="x", labelrotation=25)
+        ax.set(ylim=(0, None), xlabel="Period of the estimate", ylabel="Tasks with a large overrun")
+        ax.yaxis.set_major_formatter("{x:.0%}")
+        if self.by_meaning:
+            ax.legend()
+        return ax
+
+
+def _percentages(shares: tuple[float, ...]) -> list[int | None]:
+    return [round(100 * share) if np.isfinite(share) else None for share in shares]
+
+
+def sentences(title: str, lines: list[str]) -> Table:
+    """Prose under a title, for printing among tables."""
+    return Table((), (), title, lines)

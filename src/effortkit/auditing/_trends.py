@@ -1,0 +1,190 @@
+"""Checks over time. Trends are measured within projects, since a changing mix can fake one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._checks import Floats, Ints, Mask
+from ._findings import (
+    CLEAR,
+    FLAGGED,
+    NOTED,
+    Lacking,
+    Verdict,
+    amount,
+    more_or_less,
+    percent,
+    points,
+    signed,
+)
+from ._inference import Figure, growth, share, slope
+from ._tasks import Tasks
+
+LEAST_FOR_TREND = 20
+_NOTABLE_CHANGE = 0.05
+_MOST_PERIODS = 16
+_TASKS_A_PERIOD = 15
+
+
+class Period(NamedTuple):
+    """The share of large overruns among the tasks estimated in a period."""
+
+    label: str
+    n_tasks: int
+    value: float
+    low: float
+    high: float
+
+
+def progress(tasks: Tasks, *, pooled: bool = False) -> Floats:
+    """How far along its project each task came, from 0 to 1."""
+    within = np.zeros(len(tasks)) if pooled or tasks.within is None else tasks.within
+    dates = pd.Series(tasks.started).groupby(within)
+    return ((dates.rank() - 0.5) / dates.transform("size")).to_numpy()
+
+
+def change(tasks: Tasks, values: Any) -> Figure:
+    """The change in `values` from a project's first task to its last."""
+    figure = tasks.slope(values, progress(tasks))
+    if figure is None:
+        raise Lacking("projects whose tasks have more than one date")
+    return figure
+
+
+def course(tasks: Tasks) -> str:
+    return "from the first task to the last" + " within projects" * (tasks.within is not None)
+
+
+def check_trend(tasks: Tasks) -> Verdict:
+    """Whether PRED(25) rises or falls."""
+    tasks = tasks.dated(LEAST_FOR_TREND)
+    figure = _change_in_share(tasks, tasks.close)
+    detail = f"The share of estimates within 25% changed by {points(figure.value)} points "
+    detail += f"{course(tasks)} {tasks.span(figure, points)}."
+    moved, cause = figure.stands_out(_NOTABLE_CHANGE), ""
+    untied = np.flatnonzero(tasks.log_ratio != 0)
+    if moved and LEAST_FOR_TREND <= len(untied) < 0.9 * len(tasks):
+        rest = tasks.take(untied)
+        if (without := rest.slope(rest.close, progress(tasks)[untied])) is not None:
+            detail += f" Without tasks that took exactly their estimate: {points(without.value)}."
+            if without.value / figure.value < 0.5:
+                cause = ", mostly through exact matches"
+    detail += _projects_apart(tasks, tasks.close, figure)
+    if not moved:
+        return NOTED, "Accuracy shows no clear trend.", detail, figure
+    way = "improving" if figure.value > 0 else "falling"
+    return FLAGGED, f"Accuracy is {way}{cause}.", detail, figure
+
+
+def _change_in_share(tasks: Tasks, hits: Mask) -> Figure:
+    return change(tasks, hits).map(lambda value: min(max(value, -1.0), 1.0))
+
+
+def _projects_apart(tasks: Tasks, hits: Mask, overall: Figure) -> str:
+    """Sentences on single projects that moved, and on a pooled trend that misleads."""
+    if tasks.within is None or tasks.projects is None:
+        return ""
+    along, confidence = progress(tasks), tasks.settings.confidence
+    changes = {
+        name: slope(hits[rows] * 1.0, along[rows], tasks.blocks[rows], confidence)
+        for name, rows in tasks.projects.members().items()
+        if len(rows) >= 2 * LEAST_FOR_TREND
+    }
+    moved = [
+        (name, min(max(figure.value, -1.0), 1.0))
+        for name, figure in changes.items()
+        if figure is not None and figure.stands_out(_NOTABLE_CHANGE, len(changes))
+    ]
+    largest = sorted(moved, key=lambda pair: -abs(pair[1]))[:3]
+    listed = ", ".join(f"{name} {points(value)}" for name, value in largest)
+    text = f" Projects that clearly moved: {listed}." if moved else ""
+    pooled = tasks.slope(hits, progress(tasks, pooled=True), pooled=True)
+    differs = pooled is not None and not overall.low <= pooled.value <= overall.high
+    if pooled is not None and differs and abs(pooled.value - overall.value) >= _NOTABLE_CHANGE:
+        text += f" Pooled, it reads {points(pooled.value)}, because the mix of projects changed."
+    return text
+
+
+def check_drift(tasks: Tasks) -> Verdict:
+    """Whether actual / estimate rises or falls."""
+    tasks = tasks.dated(LEAST_FOR_TREND)
+    logs = change(tasks, tasks.log_ratio)
+    figure = logs.map(growth)
+    detail = f"For the same estimate, a typical task came to take {more_or_less(figure.value)} "
+    detail += f"{course(tasks)} {tasks.span(figure, signed)}."
+    if not logs.stands_out(0.1):
+        return CLEAR, "The estimates' bias shows no clear drift.", detail, figure
+    return (
+        FLAGGED,
+        f"Estimates are getting {'tighter' if logs.value > 0 else 'looser'}.",
+        detail,
+        figure,
+    )
+
+
+def overrun_rule(tasks: Tasks) -> str:
+    settings = tasks.settings
+    rule = f"more than {percent(settings.overrun_share)}"
+    if settings.overrun_amount:
+        rule += f" and more than {amount(settings.overrun_amount, settings.unit)}"
+    return rule + ", adjusted for scope" * (tasks.scope is not None)
+
+
+def check_overruns(tasks: Tasks) -> Verdict:
+    """The share of large overruns."""
+    tasks.require(5)
+    large = tasks.large_overrun
+    figure = tasks.share(large)
+    detail = f"{int(large.sum()):,} of {len(tasks):,} {tasks.span(figure)} ran over by "
+    detail += f"{overrun_rule(tasks)}."
+    if large.any():
+        over = np.maximum(tasks.actual - tasks.estimate, 0)
+        if over.any():
+            detail += f" They hold {percent(over[large].sum() / over.sum())} of all overrun."
+    return NOTED, f"{percent(figure.value)} of tasks had a large overrun.", detail, figure
+
+
+def check_overrun_trend(tasks: Tasks) -> Verdict:
+    """Whether large overruns grow more or less common."""
+    tasks = tasks.dated(LEAST_FOR_TREND)
+    figure = _change_in_share(tasks, tasks.large_overrun)
+    detail = f"The share of tasks over by {overrun_rule(tasks)} changed by {points(figure.value)} "
+    detail += f"points {course(tasks)} {tasks.span(figure, points)}, with "
+    detail += "p < 0.001." if figure.p_value < 0.001 else f"p = {figure.p_value:.2g}."
+    detail += _projects_apart(tasks, tasks.large_overrun, figure)
+    if not figure.stands_out(0.03):
+        return CLEAR, "Large overruns show no clear trend.", detail, figure
+    way = "more" if figure.value > 0 else "less"
+    return FLAGGED, f"Large overruns are becoming {way} common.", detail, figure
+
+
+def overruns_by_period(tasks: Tasks) -> tuple[Period, ...]:
+    try:
+        tasks = tasks.dated(2)
+    except Lacking:
+        return ()
+    labels, firsts = _cut_periods(tasks.started)
+    return tuple(
+        Period(
+            label, len(large), *share(large, np.arange(len(large)), tasks.settings.confidence)[:3]
+        )
+        for label, large in zip(labels, np.split(tasks.large_overrun, firsts[1:]), strict=True)
+    )
+
+
+def _cut_periods(times: Any) -> tuple[list[str], Ints]:
+    """The labels and first rows of the finest periods that are few enough and full enough."""
+    most = min(_MOST_PERIODS, max(2, len(times) // _TASKS_A_PERIOD))
+    if times.dtype.kind == "M":
+        for frequency in "WMQY":
+            periods = pd.PeriodIndex(times, freq=frequency)
+            firsts = np.unique(periods.asi8, return_index=True)[1]
+            if len(firsts) <= most:
+                break
+        return [str(periods[first]).split("/")[0] for first in firsts], firsts
+    firsts = np.unique(times, return_index=True)[1]
+    if len(firsts) <= _MOST_PERIODS:
+        return [f"{times[first]:.10g}" for first in firsts], firsts
+    firsts = np.unique(np.searchsorted(times, times[np.arange(most) * len(times) // most]))
+    return [f"from {times[first]:.10g}" for first in firsts], firsts

@@ -1,0 +1,28 @@
+"""effortkit audit"""
+
+from typing import Any
+
+import click
+
+from ._auditing import audit_options, load_audited
+from ._options import LogSource, format_option, log_options
+from ._output import describe_log, emit
+
+
+@click.command("audit")
+@log_options
+@audit_options
+@format_option
+def command(source: LogSource, seed: int, output_format: str, **options: Any) -> None:
+    """Say what a team's estimates show, in sentences.
+
+    It covers the totals, trends, large overruns, and whether estimates follow the team's own
+    history. Name --estimate again for each rival to the first.
+    """
+    from ..auditing import audit_log
+
+    log = load_audited(source)
+    result = audit_log(log, rng=seed, **options)
+    tables = result.tables() if output_format in ("table", "markdown") else [result.table()]
+    document = describe_log(log) | {"estimate": log.estimate_columns[0], "order": log.order_column}
+    emit(output_format, tables, document | {"confidence": options["confidence"]} | result.to_dict())

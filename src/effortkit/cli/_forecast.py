@@ -1,0 +1,53 @@
+"""effortkit forecast"""
+
+import click
+
+from ._auditing import budget_option
+from ._options import LogSource, format_option, log_options, seed_option
+from ._output import describe_log, emit, note
+
+
+def _estimates(ctx: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 8,4,2.5") from None
+
+
+@click.command("forecast")
+@log_options
+@click.argument("backlog_file", metavar="[BACKLOG]", required=False)
+@click.option("--new", metavar="8,4,2.5", callback=_estimates, help="Forecast these estimates.")
+@budget_option
+@seed_option
+@format_option
+def command(
+    source: LogSource,
+    backlog_file: str | None,
+    new: list[float] | None,
+    budget: float | None,
+    seed: int,
+    output_format: str,
+) -> None:
+    """Give P50, P80 and P90 of the tasks to come, and of their total.
+
+    The finished rows of FILE are the track record. The tasks to come are its open rows, less the
+    time already logged; or those in BACKLOG; or --new. With none, it gives multipliers for 1, 20
+    and 100 typical tasks.
+    """
+    from ..auditing import Backlog, forecast_log
+
+    if backlog_file is not None and new is not None:
+        raise ValueError("give either a BACKLOG file or --new, not both")
+    log = source.load(points=True)
+    backlog = None if new is None else Backlog.of(new)
+    if backlog_file is not None:
+        table = source.reader.read(backlog_file)
+        backlog = Backlog.from_table(table, log, hours_per_day=source.reader.hours_per_day)
+    result = forecast_log(log, backlog, budget=budget, rng=seed)
+    tables = result.tables()
+    if output_format in ("csv", "latex"):
+        tables = [result.table()]
+        note("\n".join(result.sentences))
+    document = describe_log(log) | {"estimate": log.estimate_columns[0], "order": log.order_column}
+    emit(output_format, tables, document | result.to_dict() if output_format == "json" else {})
