@@ -8,7 +8,7 @@ import click
 from .._render import Table
 from ._options import LogSource, log_options
 from ._output import describe_log, emit, note
-from ._scoring import ORDERED_MEASURES, Plan, make_plan, scoring_options
+from ._scoring import ORDERED_MEASURES, Plan, make_plan, scoring_options, split_rows
 
 if TYPE_CHECKING:
     from .._checks import Ints
@@ -27,7 +27,7 @@ _PAIR = ("difference", "low", "high", "p_value", "raw_p_value", "effect_size")
 def command(
     source: LogSource, metric: str, by: str | None, output_format: str, **options: Any
 ) -> None:
-    """Rank rival estimates of the same work, and test their differences.
+    """Rank rival estimates, and test their differences.
 
     Uses the finished rows of FILE that have an actual and every estimate. With no FILE, compares
     eight models on a bundled table of 28 projects.
@@ -47,7 +47,7 @@ def command(
     plan = make_plan(log, [metric], **options)
     if plan.order_problem:
         raise ValueError(plan.order_problem)
-    groups = log.groups(by) if by is not None else None
+    groups = split_rows(log, by)
 
     document = describe_log(log) | plan.describe() | {"metric": metric}
     document |= _compare_rows(log, np.flatnonzero(log.used), metric, plan)
@@ -66,11 +66,12 @@ def command(
 
 
 def _compare_rows(log: "EstimateLog", rows: "Ints", metric: str, plan: Plan) -> dict[str, Any]:
+    from ..metrics import get_measure
     from ..studies import compare
 
     rivals = {name: column[rows] for name, column in log.estimates.items()}
     result = compare(log.actual[rows], rivals, metric, **plan.arguments(rows))
-    badness = _badness(metric)
+    badness = get_measure(metric).badness
     ranked = sorted(
         rivals, key=lambda name: (result.ranks[name], badness(result.scores[name].value))
     )
@@ -91,12 +92,6 @@ def _compare_rows(log: "EstimateLog", rows: "Ints", metric: str, plan: Plan) -> 
             for first, second in itertools.combinations(ranked, 2)
         ],
     }
-
-
-def _badness(metric: str) -> Any:
-    from ..metrics import get_measure
-
-    return get_measure(metric).badness
 
 
 def _tables(
@@ -132,7 +127,10 @@ def _tables(
             ),
             pairs,
             "Differences, first minus second",
-            ["p is from a paired permutation test, Holm-corrected."],
+            [
+                "p is from a paired permutation test, Holm-corrected.",
+                "The effect size is the share of rows on which the first has the smaller error.",
+            ],
         ),
     ]
 

@@ -82,7 +82,7 @@ class Reader:
         from ..tables import read_table
 
         if path is None:
-            note(f"No file given: using the bundled table {bundled}.")
+            note(f"No file given: using the bundled table {bundled}. (- reads standard input.)")
             return read_table(datasets.path(bundled))
         table = read_table(
             path,

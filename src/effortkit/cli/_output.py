@@ -62,5 +62,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, datetime.date):
         return value.isoformat() if value == value else None  # NaT differs from itself
     if hasattr(value, "tolist"):
+        if str(getattr(value, "dtype", "")) == "datetime64[ns]":  # would come out as integers
+            value = value.astype("datetime64[us]")
         return _plain(value.tolist())
     return [_plain(item) for item in value] if isinstance(value, Iterable) else str(value)

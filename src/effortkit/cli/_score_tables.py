@@ -27,7 +27,8 @@ def long_table(document: Document, plan: Plan) -> Table:
 
 def readable_tables(document: Document, plan: Plan, narrow: bool) -> list[Table]:
     """Measures down the side for one estimate; across the top for several, or for groups."""
-    title = f"Accuracy on {document['rows_used']:,} row{'s' * (document['rows_used'] > 1)}"
+    subject = f" of {next(iter(document['estimates']))}" * (len(document["estimates"]) == 1)
+    title = f"Accuracy{subject} on {document['rows_used']:,} row{'s' * (document['rows_used'] > 1)}"
     title += f", in {document['unit']}" if document["unit"] else ""
     notes = _notes(document, plan)
     lines = list(_lines(document))
@@ -37,15 +38,12 @@ def readable_tables(document: Document, plan: Plan, narrow: bool) -> list[Table]
     measures = list(lines[0][-1])
     step = _MEASURES_ACROSS if narrow else len(measures)
     parts = [measures[start : start + step] for start in range(0, len(measures), step)]
-    side = {document.get("by"): 0, "estimate": 1, "subset": 2, "rows": 3}
-    shown = {name: i for name, i in side.items() if len({line[i] for line in lines}) > 1}
+    side = [document.get("by", ""), "estimate", "subset", "rows"]
+    shown = [i for i in range(len(side)) if len({line[i] for line in lines}) > 1]
     return [
         Table(
-            [*shown, *part],
-            [
-                [*(line[i] for i in shown.values()), *(_cell(line[-1][m]) for m in part)]
-                for line in lines
-            ],
+            [*(side[i] for i in shown), *part],
+            [[*(line[i] for i in shown), *(_cell(line[-1][m]) for m in part)] for line in lines],
             title=title if part is parts[0] else "",
             notes=notes if part is parts[-1] else (),
         )
@@ -74,8 +72,8 @@ def _lines(document: Document) -> Iterator[tuple[str, str, str, int, Document]]:
 
 
 def _cell(score: Document) -> str | None:
-    if score["value"] is None:
-        return None
+    if score["low"] is None:
+        return None if score["value"] is None else format_number(score["value"])
     value, low, high = (format_number(score[key]) for key in ("value", "low", "high"))
     return f"{value} [{low}, {high}]"
 
@@ -103,7 +101,10 @@ def _notes(document: Document, plan: Plan) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for measure, reason in undefined:
         by_reason.setdefault(reason, []).append(measure)
-    return notes + [f"No {' or '.join(names)}: {why}." for why, names in by_reason.items()]
+    return notes + [
+        f"{why}." if why.startswith(names[0]) else f"No {' or '.join(names)}: {why}."
+        for why, names in by_reason.items()
+    ]
 
 
 def _correction_sentences(document: Document) -> list[str]:
@@ -113,6 +114,8 @@ def _correction_sentences(document: Document) -> list[str]:
         if shift:
             ways[name] = f"{'add' if shift > 0 else 'subtract'} {format_number(abs(shift))}"
             ways[name] += f" or multiply by {format_number(factor)}" * math.isfinite(factor)
+        elif document["estimates"][name]["sig"]["value"]:
+            ways[name] = "no shift comes nearer, as the median error is already zero"
     if not ways:
         return []
     return ["To bring sig to zero:", *(f"  {name}: {way}" for name, way in ways.items())]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 ORDERED_MEASURES = ("sig_left", "sig_right")
 _FILE_ORDER = "rows as given"
 _MANY_ROWS = 100_000
+_MOST_GROUPS = 10_000
 
 _OPTIONS = [
     by_option,
@@ -107,6 +108,7 @@ def make_plan(
 
     if "rsd" in measures and size is None:
         raise ValueError("rsd needs the size of each project: give its column with --size")
+    _require_positive_estimates(log, measures)
     order, order_name, problem = None, _FILE_ORDER, ""
     if order_by is not None:
         order, order_name = _named_order(log, order_by)
@@ -132,6 +134,29 @@ def make_plan(
             "rng": seed,
         },
     )
+
+
+def split_rows(log: "EstimateLog", by: str | None) -> "dict[str, Ints] | None":
+    """The used rows of each group that --by asks for."""
+    if by is None:
+        return None
+    groups = log.groups(by)
+    if len(groups) > _MOST_GROUPS:
+        raise ValueError(f"--by {by} makes {len(groups):,} groups; the most is {_MOST_GROUPS:,}")
+    return groups
+
+
+def _require_positive_estimates(log: "EstimateLog", measures: list[str]) -> None:
+    """The measures would refuse these too, but could not name the file's line."""
+    from ..metrics import get_measure
+    from ..metrics._measure import POSITIVE_ESTIMATE
+    from ..tables import locate
+
+    needing = [name for name in measures if get_measure(name).needs & POSITIVE_ESTIMATE]
+    for name, estimate in log.estimates.items():
+        if needing and (negative := log.used & (estimate < 0)).any():
+            where = locate(log.table, int(negative.argmax()), name)
+            raise ValueError(f"{where}: {needing[0]} needs estimates above zero")
 
 
 def _named_order(log: "EstimateLog", order_by: str) -> "tuple[Floats | None, str]":
