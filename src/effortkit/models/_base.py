@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,9 +10,9 @@ from sklearn.exceptions import NotFittedError
 
 from .._checks import Floats, describe_rows, fraction, one_of
 from .._jit import kernel
-from .._random import draw_seed
 from ..tables.drivers import read_drivers
 from ..tables.encoding import Encoding, Quiet, read_effort, warn_of_column_vector
+from ..validation._learner import fix_seed
 
 if TYPE_CHECKING:
     from ..uncertainty.conformal import Calibration
@@ -80,7 +79,7 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
             raise ValueError(f"no driver is of use: {names} never vary, or only name the rows")
         parameters = self._copy_parameters()
         if "random_state" in parameters:
-            self.seed_ = parameters["random_state"] = _fix_seed(self.random_state)
+            self.seed_ = parameters["random_state"] = fix_seed(self.random_state)
         self._history = None  # not fitted, should _fit fail
         self.encoding_ = encoding
         self._fit(encoding.matrix, effort)
@@ -229,15 +228,6 @@ class _History:
 @functools.cache
 def _parameter_names(estimator_type: type) -> tuple[str, ...]:
     return tuple(inspect.signature(estimator_type).parameters)
-
-
-def _fix_seed(random_state: Any) -> int:
-    """A seed that scikit-learn's own estimators accept too."""
-    if random_state is None:
-        return int.from_bytes(os.urandom(4))
-    if type(random_state) is int and 0 <= random_state < 2**32:
-        return random_state
-    return draw_seed(random_state) % 2**32
 
 
 def usable(estimates: Floats) -> Floats:

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import Floats, Ints, fraction, one_of, whole_number
 from .._jit import kernel
 from .._parallel import map_threads, spans
-from .._random import draw_seed, generator
+from .._random import generator
 from ..tables.encoding import Quiet, warn_of_column_vector
 from ..validation._folds import DEFAULT_FOLDS, Fold, k_folds, single_rows
-from ..validation._learner import Learner, Projects, estimate, take_rows
+from ..validation._learner import Learner, Projects, estimate, fix_seed, take_rows
 from ..validation.held_out import fit_fold, map_folds
 
 JACKKNIFE_ROWS = 100  # "auto" refits once a row up to here
@@ -76,7 +76,7 @@ class Conformal(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the estimator to all projects, and again without each project or fold."""
-        seed = draw_seed(self.random_state)
+        seed = fix_seed(self.random_state)
         calibration = Calibration(self.estimator, X, y, self.cv, seed, self.workers)
         warn_of_column_vector(y)
         self.estimator_ = calibration.learner.fit(np.arange(len(calibration.held_out)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._checks import Floats, fraction, one_of
 from .._plotting import axes, label
-from .._random import Rng, draw_seed
+from .._random import Rng
 from .._render import Table
 from .._results import Result
 from ..metrics import get_measure
@@ -191,7 +191,7 @@ def benchmark(
     ['log10', 'none']
     """
     named, metric = name_estimators(estimators), get_measure(metric).name
-    alpha, seed = fraction(alpha, "alpha"), draw_seed(rng)
+    alpha = fraction(alpha, "alpha")
     if not isinstance(tables, Mapping) or not tables:
         raise ValueError('tables must map names to tables, as in {"apps": (X, y)}')
     for name, table in tables.items():  # the last table's fault should not wait for the others
@@ -202,6 +202,6 @@ def benchmark(
     evaluations = {}
     for name, (X, y, *own) in tables.items():
         with blaming(name):
-            settings = {"metric": metric, "rng": seed, **options, **dict(*own)}
+            settings = {"metric": metric, "rng": rng, **options, **dict(*own)}
             evaluations[name] = evaluate(X, y, named, **settings)
     return Benchmark(evaluations, tuple(named), metric, alpha)

@@ -1,11 +1,13 @@
 """Any regressor, paired with a table in the form that it takes most cheaply."""
 
+import os
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from .._checks import Floats, Ints, as_column, is_pandas
+from .._random import draw_seed
 from ..tables.drivers import NUMBER, Drivers, read_drivers
 from ..tables.encoding import Encoding, Quiet, read_effort
 
@@ -138,6 +140,15 @@ def take_rows(table: Any, rows: Ints) -> Any:
     if type(table) is Drivers or is_pandas(table):
         return table.take(rows)
     return table[rows] if hasattr(table, "shape") else [table[row] for row in rows]
+
+
+def fix_seed(random_state: Any) -> int:
+    """A seed that scikit-learn's own estimators accept too."""
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if type(random_state) is int and 0 <= random_state < 2**32:
+        return random_state
+    return draw_seed(random_state) % 2**32
 
 
 def _count_rows(table: Any) -> int:

@@ -1,0 +1,86 @@
+"""The Johnson regression, and the transforms and tests on their own."""
+
+import numpy as np
+
+import effortkit as ek
+
+from ..harness import Case
+from . import _johnson_reference as reference
+
+SCIPY = "NumPy and SciPy's L-BFGS-B with the analytic gradient"
+
+
+def skewed(n, k):
+    return np.exp(np.random.default_rng(0).normal(size=(n, k)) @ (0.5 * np.eye(k) + 0.15))
+
+
+def pruning(n=None):
+    if n is None:
+        data = ek.datasets.mobile38().drop(columns="app").to_numpy(float)
+    else:
+        data = skewed(n, 4)
+    X, y = data[:, 1:].copy(), data[:, 0].copy()
+    model = ek.models.NormalizingRegression(prune=True)
+    return lambda: model.fit(X, y), lambda: reference.prune(X, y)
+
+
+def joint_transform():
+    data = skewed(100_000, 4)
+    return lambda: ek.normalize.johnson_sb(data), lambda: reference.johnson_bounds(data)
+
+
+def one_transform():
+    from scipy import stats
+
+    values = stats.johnsonsb(0.8, 1.3, 10, 200).rvs(1000, random_state=0)
+    return lambda: ek.normalize.johnson_sb(values), lambda: stats.johnsonsb.fit(values)
+
+
+def outliers():
+    from sklearn.covariance import EmpiricalCovariance
+
+    data, peer = skewed(100_000, 4), EmpiricalCovariance()
+    return lambda: ek.normalize.mahalanobis_outliers(data), lambda: peer.fit(data).mahalanobis(data)
+
+
+def mardia():
+    data = skewed(1000, 4)
+
+    def over_pairs():
+        centered = data - data.mean(axis=0)
+        products = centered @ np.linalg.inv(centered.T @ centered / len(data)) @ centered.T
+        return np.vdot(products * products, products), np.mean(products.diagonal() ** 2)
+
+    return lambda: ek.normalize.mardia_test(data), over_pairs
+
+
+def pearson():
+    from scipy import stats
+
+    values = skewed(1000, 1).ravel()
+
+    def by_scipy():
+        edges = stats.norm.ppf(np.linspace(0, 1, 12), values.mean(), values.std(ddof=1))
+        return stats.chisquare(np.histogram(values, edges)[0], ddof=2)
+
+    return lambda: ek.normalize.pearson_test(values), by_scipy
+
+
+def frame_fit():
+    from sklearn.linear_model import LinearRegression
+
+    apps = ek.datasets.mobile38()
+    X, y = apps[["screens", "functions", "files"]], apps["effort"]
+    ours, peer = ek.models.NormalizingRegression("none"), LinearRegression()
+    return lambda: ours.fit(X, y).predict(X), lambda: peer.fit(X, y).predict(X)
+
+
+def cases():
+    yield Case("Johnson regression with pruning, 38 apps", SCIPY, 20, pruning)
+    yield Case("Johnson regression with pruning, 3,000 rows", SCIPY, 2, lambda: pruning(3000))
+    yield Case("joint Johnson transform, 100,000 x 4", SCIPY, 2, joint_transform)
+    yield Case("Johnson transform, 1,000 values", "scipy.stats.johnsonsb.fit", 2, one_transform)
+    yield Case("Mahalanobis outliers, 100,000 x 4", "EmpiricalCovariance", 2, outliers)
+    yield Case("Mardia's tests, 1,000 x 4", "NumPy over all pairs", 2, mardia)
+    yield Case("Pearson's test, 1,000 values", "scipy.stats.chisquare", 2, pearson)
+    yield Case("linear fit and predict, 38 apps in pandas", "LinearRegression", 2, frame_fit)

@@ -1,0 +1,118 @@
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.utils.estimator_checks import check_estimator
+
+from effortkit._checks import ExtrapolationWarning
+from effortkit.models import NormalizingRegression
+from effortkit.uncertainty import Conformal, conformal
+from effortkit.uncertainty.conformal import conformal_rank
+
+pytestmark = pytest.mark.filterwarnings("ignore::effortkit._checks.ExtrapolationWarning")
+
+
+def projects(n, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(3, 0.8, (n, 2))
+    return X, 3 * X[:, 0] ** 1.2 * X[:, 1] ** 0.3 * rng.lognormal(0, 0.4, n)
+
+
+def by_the_definition(estimator, X, y, folds, new, confidence):
+    lows, highs = [], []
+    for test in folds:
+        model = clone(estimator).fit(np.delete(X, test, 0), np.delete(y, test))
+        floor = np.delete(y, test).min()
+        for i in test:
+            ratio = y[i] / max(model.predict(X[[i]])[0], floor)
+            center = np.maximum(model.predict(new), floor)
+            lows.append(center * min(ratio, 1 / ratio))
+            highs.append(center * max(ratio, 1 / ratio))
+    k = math.ceil(confidence * (len(y) + 1))
+    estimates = np.maximum(clone(estimator).fit(X, y).predict(new), 0)
+    low = np.sort(lows, axis=0)[-k] * np.minimum(estimates / y.min(), 1)
+    return np.c_[np.minimum(low, estimates), np.maximum(np.sort(highs, axis=0)[k - 1], estimates)]
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), NormalizingRegression("log10")])
+@pytest.mark.parametrize(("n", "cv"), [(21, "auto"), (21, 8), (133, "auto")])
+def test_against_the_definition(monkeypatch, estimator, n, cv):
+    monkeypatch.setattr(conformal, "_BLOCK_CELLS", 1)  # several blocks of new rows
+    X, y = projects(n)
+    new = np.r_[X[:20] * 1.01, projects(20, seed=1)[0]]
+    model = Conformal(estimator, cv).fit(X, y)
+    assert model.method_ == ("jackknife+" if (n, cv) == (21, "auto") else "cv+")
+    folds = [fold.test for fold in model.calibration_._folds]
+    for confidence in (0.31, 0.93):
+        expected = by_the_definition(estimator, X, y, folds, new, confidence)
+        np.testing.assert_allclose(model.predict_interval(new, confidence), expected)
+
+
+@pytest.mark.parametrize("estimator", [LinearRegression(), NormalizingRegression(prune=True)])
+def test_held_out_coverage(estimator):
+    X, y = projects(6000)
+    low, high = Conformal(estimator).fit(X[:2000], y[:2000]).predict_interval(X[2000:]).T
+    assert np.mean((low <= y[2000:]) & (y[2000:] <= high)) == pytest.approx(0.8, abs=0.03)
+
+
+def test_estimates_of_zero_or_less():
+    X, y = projects(60)
+    model = Conformal(LinearRegression(), cv=5).fit(X, y)
+    assert model.estimator_.predict([[0.1, 0.1]])[0] < 0
+    assert model.predict([[0.1, 0.1]])[0] == 0
+    low, high = model.predict_interval([[0.1, 0.1]])[0]
+    assert low == 0
+    assert y.min() < high < np.median(y)
+
+
+def test_it_is_every_estimators_default():
+    X, y = projects(120)
+    model = NormalizingRegression()
+    wrapped = Conformal(model).fit(X, y)
+    model.fit(X, y).set_params(normalization="none")
+    assert model._history.calibration is None
+    folds = [fold.test for fold in model._calibration()._folds]
+    expected = by_the_definition(wrapped.estimator_, X, y, folds, X[:5], 0.8)
+    np.testing.assert_allclose(model.predict_interval(X[:5]), expected)
+    np.testing.assert_allclose(wrapped.predict_interval(X[:5]), expected)
+
+
+def test_one_warning_for_a_far_row():
+    model = Conformal(NormalizingRegression()).fit(*projects(20))
+    with pytest.warns(ExtrapolationWarning) as caught:
+        model.predict_interval([[1e4, 1]])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("estimator", [Ridge(), NormalizingRegression("log10")])
+def test_categories_gaps_and_no_rows(estimator):
+    X, y = projects(20)
+    frame = pd.DataFrame({"size": X[:, 0], "kind": ["a", "b"] * 10})
+    model = pickle.loads(pickle.dumps(Conformal(estimator).fit(frame, y)))
+    bounds = model.predict_interval(pd.DataFrame({"kind": ["c", None], "size": [20, None]}))
+    assert (bounds[:, 0] > 0).all()
+    assert (bounds[:, 0] < bounds[:, 1]).all()
+    if not isinstance(estimator, Ridge):
+        assert model.predict_interval(frame[:0]).shape == (0, 2)
+
+
+def test_how_many_projects_a_confidence_needs():
+    assert [conformal_rank(4, 0.8), conformal_rank(14, 0.8), conformal_rank(19, 0.95)] == [
+        4,
+        12,
+        19,
+    ]
+    for n, confidence in [(3, 0.8), (8, 0.9), (18, 0.95), (998, 0.999)]:
+        with pytest.raises(ValueError, match=f"at least {n + 1} projects"):
+            conformal_rank(n, confidence)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        conformal_rank(100, 80)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learn_checks():
+    check_estimator(Conformal(Ridge(), cv=2))

@@ -1,0 +1,193 @@
+import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import ExtraTreeRegressor
+
+import effortkit as ek
+from effortkit.models import NormalizingRegression
+
+APPS = ek.datasets.mobile38()
+FRAME, Y = APPS[["screens", "functions", "files"]], APPS["effort"].to_numpy(float)
+X = FRAME.to_numpy(float)
+ROWS = np.arange(38)
+MODELS = {"log": NormalizingRegression("log10"), "pruned": NormalizingRegression(prune=True)}
+
+
+class Spy(BaseEstimator):
+    """Records the rows of each fold, given a table of row numbers."""
+
+    folds: ClassVar[list] = []
+
+    def fit(self, X, y):
+        self.train_ = X[:, 0].astype(int)
+        return self
+
+    def predict(self, X):
+        self.folds.append((self.train_, X[:, 0].astype(int)))
+        return X[:, 0] + 1
+
+
+def folds_of(**options):
+    Spy.folds.clear()
+    result = ek.evaluate(ROWS[:, None], Y, Spy(), workers=1, rng=0, **options)
+    return result, list(Spy.folds)
+
+
+@pytest.mark.filterwarnings("ignore::effortkit._checks.ExtrapolationWarning")
+@pytest.mark.parametrize("model", [*MODELS.values(), make_pipeline(StandardScaler(), Ridge(30))])
+def test_leave_one_out_learns_everything_inside_the_fold(model):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        result = ek.evaluate(FRAME, Y, {"model": model})
+    expected = cross_val_predict(model, X, Y, cv=KFold(38))
+    np.testing.assert_allclose(result.predictions["model"], [expected])
+
+
+def test_a_users_own_shortcut_is_used():
+    class Quick(Spy):
+        def leave_one_out(self):
+            return np.where(self.train_ == 3, np.nan, self.train_ + 1.0)
+
+    Spy.folds.clear()
+    assert ek.evaluate(ROWS[:, None], Y, Quick()).predictions["Quick"].tolist() == [list(ROWS + 1)]
+    assert [test.tolist() for _, test in Spy.folds] == [[3]]
+
+
+def test_repeated_folds():
+    result, folds = folds_of(cv=5, repeats=3)
+    assert result.predictions["Spy"].tolist() == [list(ROWS + 1)] * 3
+    assert len({tuple(test) for _, test in folds}) == 15
+    for train, test in folds:
+        assert len(test) in (7, 8)
+        assert sorted([*train, *test]) == list(ROWS)
+
+
+def test_repeated_hold_out_scores_the_tested_rows():
+    result, folds = folds_of(cv="holdout", test_size=0.25, repeats=4)
+    assert result.tested.sum(axis=1).tolist() == [10] * 4
+    rows = np.concatenate([test for _, test in folds])
+    assert result.scores["Spy"]["mae"] == pytest.approx(np.abs(Y[rows] - rows - 1).mean())
+    assert result.bootstrap("Spy", ["mae"])["mae"].value == pytest.approx(
+        result.scores["Spy"]["mae"]
+    )
+
+
+@pytest.mark.parametrize(("cv", "n_folds"), [("loo", 6), ("group", 6), (3, 3), ("holdout", 1)])
+def test_groups_stay_together(cv, n_folds):
+    groups = np.array(list("abcdef"))[ROWS % 6]
+    _, folds = folds_of(cv=cv, groups=groups)
+    assert len(folds) == n_folds
+    for train, test in folds:
+        assert len(train) + len(test) == 38
+        assert not set(groups[train]) & set(groups[test])
+
+
+@pytest.mark.parametrize("cv", ["loo", "time", 4, "holdout"])
+@pytest.mark.parametrize("length", [None, 3])
+def test_time_order_never_learns_from_the_future(cv, length):
+    day = np.random.default_rng(0).permutation(38) // 2
+    began = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D"))
+    finished = None if length is None else (began + pd.Timedelta(days=length)).astype(str).tolist()
+    result, folds = folds_of(cv=cv, order_by=began, finished=finished)
+    for train, test in folds:
+        assert set(train) == set(np.flatnonzero(day + (length or 0) < day[test].min()))
+        assert len(train) >= 9
+    first = min(day[test].min() for _, test in folds)
+    np.testing.assert_array_equal(result.tested[0], day >= first)
+    assert np.isfinite(result.scores["Spy"]["mmre"])
+    if cv in (4, "holdout"):
+        assert len(folds) == (4 if cv == 4 else 1)
+
+
+def test_a_scikit_learn_splitter():
+    splitter = RepeatedKFold(n_splits=4, n_repeats=2, random_state=0)
+    result, folds = folds_of(cv=splitter)
+    assert result.tested.shape == (2, 38)
+    assert result.tested.all()
+    assert [test.tolist() for _, test in folds] == [test.tolist() for _, test in splitter.split(X)]
+
+
+def test_threads_executors_and_containers_give_the_same_bits():
+    class Pickling(ThreadPoolExecutor):
+        def submit(self, *call):
+            return super().submit(*pickle.loads(pickle.dumps(call)))
+
+    models = {**MODELS, "tree": ExtraTreeRegressor()}
+    state = pickle.dumps(np.random.get_state())  # noqa: NPY002
+
+    def run(table=X, **options):
+        result = ek.evaluate(table, Y, models, cv=4, repeats=2, rng=1, **options)
+        return np.array(list(result.predictions.values())).tolist()
+
+    with Pickling(2) as executor:
+        assert run(workers=1) == run(workers=3) == run(executor=executor)
+    assert run() == run(FRAME) == run(pl.from_pandas(FRAME)) == run(X.tolist())
+    assert models["tree"].random_state is None
+    assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+def test_categories_are_encoded_only_for_regressors_that_refuse_them():
+    frame = FRAME.assign(kind=["a", "b"] * 19)
+    columns = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    result = ek.evaluate(frame, Y, {"own": make_pipeline(columns, Ridge()), "bare": Ridge()}, cv=3)
+    assert result.encoded == ("bare",)
+    np.testing.assert_allclose(result.predictions["own"], result.predictions["bare"])
+    assert "encoded inside each fold for: bare" in repr(result)
+
+
+def test_scores_average_losses_and_the_comparison_ranks():
+    result = ek.evaluate(X, Y, {**MODELS, "team": Y * 1.05}, cv=5, repeats=3, rng=0)
+    assert result.scores["log"]["mae"] == pytest.approx(
+        np.abs(result.predictions["log"] - Y).mean()
+    )
+    assert result.scores["team"]["mmre"] == pytest.approx(0.05)
+    assert result.comparison.best == result.compare("mmre").best == "team"
+    assert list(result.to_frame().index) == ["log", "pruned", "team"]
+    assert len(result.plot().collections) == 3
+
+
+def test_progress(capsys):
+    ek.evaluate(X, Y, MODELS, progress=True)
+    assert "/76" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cv": "lo"}, "Did you mean 'loo'"),
+        ({"cv": 39}, "at least 39 projects"),
+        ({"cv": 1}, "from 2"),
+        ({"cv": "group"}, "needs groups"),
+        ({"cv": 5, "repeats": 10**12}, "repeats"),
+        ({"repeats": 2}, "same folds"),
+        ({"cv": [([0, 1, 2], [2, 3])]}, "both its training and its test"),
+        ({"groups": [1] * 38}, "at least 2 groups"),
+        ({"groups": [1, 2]}, "2 values"),
+        ({"groups": [None, *"a" * 37]}, "missing in row 0"),
+        ({"order_by": ["1/2/2020", "2/1/2020"] * 19}, "numbers or dates"),
+        ({"order_by": [1] * 38}, "earlier"),
+        ({"order_by": ROWS, "groups": ROWS}, "not both"),
+        ({"order_by": pd.Series(ROWS)[::-1]}, "different indexes"),
+        ({"metric": "mmer2"}, "Did you mean"),
+        ({"y": Y - 100}, "above zero"),
+        ({"estimators": {}}, "map names"),
+        ({"estimators": {"class": Ridge}}, "class: .* give an instance"),
+        ({"estimators": {"short": Y[1:]}}, "37 estimates"),
+        ({"cv": "holdout", "test_size": 0.95}, "log: .* at least 3 projects.* held out"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(ValueError, match=message):
+        ek.evaluate(**{"X": FRAME, "y": Y, "estimators": MODELS, **options})
