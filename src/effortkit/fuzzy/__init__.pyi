@@ -1,7 +1,10 @@
 from ._clustering import Clustering as Clustering
 from ._clustering import ConvergenceWarning as ConvergenceWarning
 from ._clustering import cmeans as cmeans
+from ._entropy import entropy as entropy
 from ._mamdani import MamdaniSystem as MamdaniSystem
+from ._partition import Partition as Partition
+from ._partition import fit_partition as fit_partition
 from ._plots import plot_sets as plot_sets
 from ._sets import ClusterCurve as ClusterCurve
 from ._sets import FuzzySet as FuzzySet

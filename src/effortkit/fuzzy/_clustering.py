@@ -15,7 +15,7 @@ from .._random import Rng, draw_seed
 from .._render import Table, format_number
 from .._results import Result
 from ._cmeans_kernels import least_separation
-from ._cmeans_solver import Run, Solver, block_memberships, memberships_at, too_few_points
+from ._cmeans_solver import Run, Solver, block_memberships, memberships_at, sharpest, too_few_points
 from ._plots import plot_sets
 from ._sets import ClusterCurve, fuzzifier
 
@@ -151,7 +151,7 @@ def cmeans(
         runs = solver.best_runs(counts, n_init, draw_seed(rng) // 2)
     else:
         runs = [_run_from(solver, start, counts, n_init)]
-    best = min(runs, key=lambda run: math.inf if math.isnan(run.xie_beni) else run.xie_beni)
+    best = sharpest(runs)
     centers = best.centers if start is not None else best.centers[best.centers[:, 0].argsort()]
     if tol > 0 and not best.converged:
         message = f"c-means has not converged after {max_iter} rounds; raise max_iter or tol"
@@ -169,13 +169,15 @@ def cmeans(
     )
 
 
-def cluster_counts(n_clusters: Any, name: str = "n_clusters") -> list[int]:
+def cluster_counts(
+    n_clusters: Any, name: str = "n_clusters", most: int = MAX_CLUSTERS
+) -> list[int]:
     """The numbers of clusters to try, rising."""
     if n_clusters is None:
         return list(USUAL_COUNTS)
     several = np.iterable(n_clusters) and not isinstance(n_clusters, str)
-    given = islice(n_clusters, MAX_CLUSTERS + 1) if several else [n_clusters]
-    counts = sorted({whole_number(count, name, 1, MAX_CLUSTERS) for count in given})
+    given = islice(n_clusters, most + 1) if several else [n_clusters]
+    counts = sorted({whole_number(count, name, 1, most) for count in given})
     if not counts:
         raise ValueError(f"{name} is empty")
     return counts

@@ -23,27 +23,32 @@ def pack(
     points: Floats, weights: Floats = _NO_WEIGHTS, scale: float = 1.0
 ) -> tuple[Floats, Floats]:
     """(n, d) `points` times `scale` as blocks, and their weights (1 by default) as blocks."""
-    n, d = points.shape
-    n_blocks = -(-n // _BLOCK) or 1
-    step = 32 if n > 64 else 8
-    size = step * -(-n // (n_blocks * step))
-    blocks, block_weights = np.empty((n_blocks, d, size)), np.empty((n_blocks, size))
-    _fill_blocks(read_only(points), weights, scale, blocks, block_weights)
-    return blocks, block_weights
+    return _pack(read_only(points), weights, scale)
+
+
+@helper
+def aligned(size: int) -> Floats:
+    """An empty array that starts on a cache line: a vector load across two costs double."""
+    buffer = np.empty(size + 8)
+    skip = (8 - np.int64(buffer.ctypes.data) // 8 % 8) % 8
+    return buffer[skip : skip + size]
 
 
 @kernel
-def _fill_blocks(
-    points: Floats, weights: Floats, scale: float, blocks: Floats, block_weights: Floats
-) -> None:
-    n, size = len(points), blocks.shape[2]
-    for b in range(len(blocks)):
+def _pack(points: Floats, weights: Floats, scale: float) -> tuple[Floats, Floats]:
+    n, d = points.shape
+    n_blocks, step = max(-(-n // _BLOCK), 1), 32 if n > 64 else 8
+    size = step * -(-n // (n_blocks * step))
+    blocks = aligned(n_blocks * d * size).reshape(n_blocks, d, size)
+    block_weights = aligned(n_blocks * size).reshape(n_blocks, size)
+    for b in range(n_blocks):
         for i in range(size):
             row = min(b * size + i, n - 1)
             weight = weights[row] if len(weights) else 1.0
             block_weights[b, i] = weight if b * size + i < n else 0.0
-            for j in range(points.shape[1]):
+            for j in range(d):
                 blocks[b, j, i] = points[row, j] * scale
+    return blocks, block_weights
 
 
 @inline
@@ -56,6 +61,12 @@ def _distances(blocks: Floats, b: int, centers: Floats, k: int, out: Floats, row
         center = centers[k, j]
         for i in range(blocks.shape[2]):
             out[row, i] += (blocks[b, j, i] - center) ** 2
+
+
+@helper
+def _workspace(c: int, size: int) -> tuple[Floats, Floats]:
+    rows = aligned((2 * c + _SCRATCH_ROWS) * size).reshape(2 * c + _SCRATCH_ROWS, size)
+    return rows[:c], rows[c:]
 
 
 @helper
@@ -98,7 +109,7 @@ def _closeness(
 def fill_memberships(blocks: Floats, centers: Floats, m: float, out: Floats) -> None:
     """Memberships (n, c) of the first ``len(out)`` points."""
     c, size = len(centers), blocks.shape[2]
-    ratios, scratch = np.empty((c, size)), np.empty((_SCRATCH_ROWS + c, size))
+    ratios, scratch = _workspace(c, size)
     for b in range(len(blocks)):
         _closeness(blocks, b, centers, m, ratios, scratch)
         for k in range(c):
@@ -141,7 +152,7 @@ def run_rounds(
     each move. `pulls` (c, d + 1) keeps the last round's sums of u^m (x - centre), then of u^m.
     """
     c, d, size = len(centers), blocks.shape[1], blocks.shape[2]
-    ratios, scratch = np.empty((c, size)), np.empty((_SCRATCH_ROWS + c, size))
+    ratios, scratch = _workspace(c, size)
     for turn in range(len(objectives)):
         objective = 0.0
         for k in range(c):

@@ -147,6 +147,11 @@ class Solver:
         return parts.sum(axis=0), move_centers(centers, all_pulls.sum(axis=0)) < self.least_move
 
 
+def sharpest(runs: list[Run]) -> Run:
+    """The run with the least Xie-Beni index. One cluster has none, and comes last."""
+    return min(runs, key=lambda run: math.inf if math.isnan(run.xie_beni) else run.xie_beni)
+
+
 def too_few_points(n_clusters: int, n_distinct: int) -> ValueError:
     return ValueError(
         f"{n_clusters} clusters need at least as many distinct points, but X has {n_distinct}"

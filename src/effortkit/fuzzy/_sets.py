@@ -3,7 +3,7 @@
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -220,7 +220,7 @@ def memberships(x: Any, sets: Iterable[Shape]) -> Floats:
     return degree_table(values, as_sets(sets, "sets")).T
 
 
-def degree_table(x: Floats, sets: "tuple[Shape, ...] | list[Shape]") -> Floats:
+def degree_table(x: Floats, sets: Sequence[Shape]) -> Floats:
     """Memberships (sets, n) of finite values."""
     table = np.empty((len(sets), len(x)))
     rows = [shape.row for shape in sets if isinstance(shape, CompiledSet)]
