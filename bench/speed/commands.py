@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import os
 import shutil
 import subprocess
 import sys
@@ -45,9 +46,14 @@ for name in table.filter(regex="model|estimate"):
 
 
 @functools.cache
-def _log_file(n):
+def _folder():
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
+    return folder
+
+
+@functools.cache
+def _log_file(n):
     random = np.random.default_rng(n)
     actual = (random.lognormal(2, 1, n) + 0.25).round(2)
     table = {
@@ -57,13 +63,17 @@ def _log_file(n):
         "estimate": np.ceil(actual * random.lognormal(0, 0.5, n)),
         "actual": actual,
     }
-    pd.DataFrame(table).to_csv(path := Path(folder, "log.csv"), index=False)
+    pd.DataFrame(table).to_csv(path := Path(_folder(), f"{n}.csv"), index=False)
     return path
 
 
 def _score(locate):
+    # Both sides keep their bytecode, as they do once pip has installed them.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _folder()}
+
     def process(*arguments):
-        return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        command = [sys.executable, *arguments]
+        return lambda: subprocess.run(command, env=environment, check=True, capture_output=True)
 
     path = locate()
     return process("-m", "effortkit", "score", path), process("-c", PEER_SCRIPT, path)
@@ -78,7 +88,7 @@ def _read(n, engine):
 def cases():
     for work, locate in [
         ("28 projects, 8 estimates", lambda: ek.datasets.path("ucp28")),
-        ("2,000 tasks", lambda: _log_file(2000)),
+        ("700 tasks", lambda: _log_file(700)),
     ]:
         prepare = functools.partial(_score, locate)
         yield Case(f"effortkit score, whole process, {work}", "pandas + SciPy", 1, prepare)

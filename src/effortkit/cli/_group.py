@@ -1,5 +1,7 @@
 """The `effortkit` command, which loads its subcommands and turns bad input into one message."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -21,6 +23,7 @@ COMMANDS = [
     "estimate",
     "report",
 ]
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _BadInput(click.ClickException):
@@ -43,7 +46,15 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
-        return super().main(*args, **kwargs)
+        # Most objects come from imports and live to the end, so looking for garbage among them,
+        # during the run and again at exit, takes a tenth of a short command's time.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        try:
+            return super().main(*args, **kwargs)
+        finally:
+            gc.set_threshold(*thresholds)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
