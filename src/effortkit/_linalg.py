@@ -14,6 +14,9 @@ from ._jit import helper, kernel
 
 # A column is collinear when less than this share of its sum of squares is its own.
 COLLINEAR = 1e-11
+BLOCK = 256  # rows at a time, so that their terms stay in the first-level cache
+
+_NOTHING, _NO_WEIGHTS = np.empty((0, 0)), np.empty(0)
 
 
 @helper
@@ -78,7 +81,13 @@ class LinearFit(NamedTuple):
 
     def leverage(self, X: Floats) -> Floats:
         """x' (X' W X)^-1 x for each row, with the intercept's 1/n but not the row's weight."""
-        return quadratic_forms(_writable(X), self.center, self.factor) + self.center_leverage
+        return _whiten(_writable(X), self.center, self.factor, _NOTHING) + self.center_leverage
+
+    def whiten(self, X: Floats) -> Floats:
+        """(p, n): L^-1 (x - center) for each row x, where L L' is the centred X' W X."""
+        whitened = np.empty(X.shape[::-1])
+        _whiten(_writable(X), self.center, self.factor, whitened)
+        return whitened
 
     def leave_one_out(self, X: Floats, y: Floats) -> Floats:
         """Each training row's prediction without it; NaN where only a refit can tell."""
@@ -86,9 +95,7 @@ class LinearFit(NamedTuple):
 
     def predict_without_each(self, X: Floats, y: Floats, new: Floats) -> Floats:
         """(n, m): the predictions for `new` of the n fits that each lack one training row."""
-        size = len(self.coef)
-        whitened = [whiten(_writable(rows), self.center, self.factor, size) for rows in (X, new)]
-        influence = whitened[0] @ whitened[1].T + self.center_leverage
+        influence = self.whiten(X).T @ self.whiten(new) + self.center_leverage
         return self.predict(new) - self._deleted_residuals(X, y)[:, None] * influence
 
     def _deleted_residuals(self, X: Floats, y: Floats) -> Floats:
@@ -110,9 +117,12 @@ def least_squares(
     The leave-one-out methods of the result hold for unweighted fits.
     """
     n, p = X.shape
-    weights = np.ones(n) if weights is None else _writable(weights)
-    columns, center, total = _centered_columns(_writable(X), _writable(y), weights, intercept)
-    gram = columns @ columns.T
+    weights = _NO_WEIGHTS if weights is None else _writable(weights)
+    X, y = _writable(X), _writable(y)
+    if y.shape != (n,) or len(weights) not in (0, n) or n == 0:
+        raise ValueError("least squares needs rows, with one target and weight for each")
+    center, total = _center(X, y, weights, bool(intercept))
+    gram = _gram(X, y, weights, center)
     if ridge is not None:
         gram.reshape(-1)[: -1 : p + 2] += ridge
     _factorise(gram)
@@ -134,30 +144,66 @@ def _writable(array: Floats) -> Floats:
     return np.array(array, dtype=np.float64, order="C")
 
 
+@helper
+def add_products(block: Floats, size: int, r: int, width: int, sums: Floats) -> None:
+    """Add to ``sums[s]``, for s < width, the products of rows r and s of `block` up to `size`."""
+    own = block[r]
+    for s in range(0, width, 4):  # four at a time share their loads of row r
+        a, b = block[s], block[min(s + 1, width - 1)]
+        c, d = block[min(s + 2, width - 1)], block[min(s + 3, width - 1)]
+        with_a = with_b = with_c = with_d = 0.0
+        for i in range(size):
+            with_a += own[i] * a[i]
+            with_b += own[i] * b[i]
+            with_c += own[i] * c[i]
+            with_d += own[i] * d[i]
+        sums[s] += with_a
+        if s + 1 < width:
+            sums[s + 1] += with_b
+        if s + 2 < width:
+            sums[s + 2] += with_c
+        if s + 3 < width:
+            sums[s + 3] += with_d
+
+
 @kernel
-def _centered_columns(
-    X: Floats, y: Floats, weights: Floats, intercept: bool
-) -> tuple[Floats, Floats, float]:
+def _center(X: Floats, y: Floats, weights: Floats, intercept: bool) -> tuple[Floats, float]:
+    """The means of X's columns and of y, or zeros without an intercept; the total weight."""
     n, p = X.shape
-    columns, center = np.empty((p + 1, n)), np.empty(p + 1)
-    total = 0.0
-    for i in range(n):
-        for j in range(p):
-            columns[j, i] = X[i, j]
-        columns[p, i] = y[i]
-        total += weights[i]
+    center, total = np.empty(p + 1), 0.0
     for j in range(p + 1):
-        # Measured from the first value, a constant column comes out as exact zeros.
-        first, mean = columns[j, 0] if intercept else 0.0, 0.0
-        if intercept:
-            for i in range(n):
-                columns[j, i] -= first
-                mean += weights[i] * columns[j, i]
-            mean /= total
-        for i in range(n):
-            columns[j, i] = (columns[j, i] - mean) * math.sqrt(weights[i])
-        center[j] = first + mean
-    return columns, center, total
+        center[j] = 0.0
+    # Measured from the first row, a constant column's mean is exactly its value.
+    for i in range(n):
+        weight = weights[i] if len(weights) else 1.0
+        total += weight
+        for j in range(p):
+            center[j] += weight * (X[i, j] - X[0, j])
+        center[p] += weight * (y[i] - y[0])
+    for j in range(p + 1):
+        center[j] = center[j] / total + (X[0, j] if j < p else y[0]) if intercept else 0.0
+    return center, total
+
+
+@kernel
+def _gram(X: Floats, y: Floats, weights: Floats, center: Floats) -> Floats:
+    """The lower triangle of the weighted products of (X, y) - center."""
+    n, p = X.shape
+    block, gram = np.empty((p + 1, min(n, BLOCK))), np.empty((p + 1, p + 1))
+    for j in range(p + 1):
+        for k in range(p + 1):
+            gram[j, k] = 0.0
+    for start in range(0, n, BLOCK):
+        size = min(BLOCK, n - start)
+        rows = X[start : start + size]
+        for i in range(size):
+            root = math.sqrt(weights[start + i]) if len(weights) else 1.0
+            for j in range(p):
+                block[j, i] = (rows[i, j] - center[j]) * root
+            block[p, i] = (y[start + i] - center[p]) * root
+        for j in range(p + 1):
+            add_products(block, size, j, j + 1, gram[j])
+    return gram
 
 
 @kernel
@@ -179,20 +225,35 @@ def _last_on_the_others(factor: Floats, center: Floats) -> tuple[Floats, float, 
     return coef, offset, rank
 
 
+@helper
+def whiten_block(block: Floats, size: int, factor: Floats, width: int) -> None:
+    """`solve_lower` for the first `size` columns of `block` at once, with vector instructions."""
+    for j in range(width):
+        for k in range(j):
+            for i in range(size):
+                block[j, i] -= factor[j, k] * block[k, i]
+        scale = 1.0 / factor[j, j] if factor[j, j] > 0.0 else 0.0
+        for i in range(size):
+            block[j, i] *= scale
+
+
 @kernel
-def whiten(X: Floats, center: Floats, factor: Floats, size: int) -> Floats:
-    """L^-1 (x - center) for each row x."""
-    whitened, row = np.empty((len(X), size)), np.empty(size)
-    for i in range(len(X)):
-        for j in range(size):
-            row[j] = X[i, j] - center[j]
-        solve_lower(factor, row, size)
-        for j in range(size):
-            whitened[i, j] = row[j]
-    return whitened
-
-
-def quadratic_forms(X: Floats, center: Floats, factor: Floats) -> Floats:
-    """(x - center)' (L L')^-1 (x - center) for each row x."""
-    whitened = whiten(X, center, factor, len(center))
-    return np.vecdot(whitened, whitened)
+def _whiten(X: Floats, center: Floats, factor: Floats, out: Floats) -> Floats:
+    n, p = X.shape
+    block, squares = np.empty((p, min(n, BLOCK))), np.empty(n)
+    for start in range(0, n, BLOCK):
+        size = min(BLOCK, n - start)
+        rows, sums = X[start : start + size], squares[start : start + size]
+        for i in range(size):
+            sums[i] = 0.0
+            for j in range(p):
+                block[j, i] = rows[i, j] - center[j]
+        whiten_block(block, size, factor, p)
+        for j in range(p):
+            for i in range(size):
+                sums[i] += block[j, i] * block[j, i]
+        for j in range(len(out)):
+            kept = out[j, start : start + size]
+            for i in range(size):
+                kept[i] = block[j, i]
+    return squares

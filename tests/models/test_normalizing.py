@@ -104,8 +104,8 @@ def test_held_out_coverage_of_the_pruned_model():
 )
 def test_pruning_agrees_with_the_reference(normalization, normalize):
     rng = np.random.default_rng(1)
-    drivers = rng.lognormal(3, 0.4, (600, 2))
-    y = drivers.prod(axis=1) ** 0.7 * np.exp(0.2 * rng.standard_t(5, 600))
+    drivers = rng.lognormal(3, 0.4, (1500, 2))
+    y = drivers.prod(axis=1) ** 0.7 * np.exp(0.2 * rng.standard_t(5, 1500))
     model = NormalizingRegression(normalization, prune=True).fit(drivers, y)
     assert model.removed_ == reference.prune(drivers, y, normalize, ftol=1e-15, gtol=1e-9)
 

@@ -44,6 +44,13 @@ def test_every_container_is_read_alike(table):
     np.testing.assert_allclose(encoding.matrix, expected, atol=0.005)
 
 
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_long_polars_columns(dtype):
+    drivers = read_drivers(pl.DataFrame({"site": ["b", None, "a"] * 1000}).cast(dtype))
+    assert drivers.columns == (("site", "nominal", ("a", "b")),)
+    np.testing.assert_array_equal(drivers.values.ravel(), [1, np.nan, 0] * 1000)
+
+
 def test_declared_categories():
     sizes = ["small", "large", "small"]
     frame = pd.DataFrame(

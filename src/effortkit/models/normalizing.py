@@ -7,7 +7,9 @@ import numpy as np
 from scipy import special
 
 from .._checks import Floats, Ints, Mask, describe_rows, fraction, one_of, whole_number
+from .._jit import kernel
 from .._linalg import LinearFit, least_squares, plane_from_factor
+from .._vectormath import log
 from ..normalize._pruning import CLEAN, MAX_ROUNDS, SINGULAR, TOO_FEW, fit_and_prune
 from ..normalize.johnson import JohnsonSB, beyond_bounds, from_fit, from_logits, to_logits
 from ..tables.drivers import NUMBER
@@ -129,15 +131,13 @@ class NormalizingRegression(EffortRegressor):
         self._order: Ints = np.array(given + amounts, dtype=np.int64)
         self._n_given = len(given)
         if self._scale == "log10":
-            self._least = encoding.low[encoding.design_sources()[amounts]].tolist()
+            self._least = encoding.low[encoding.design_sources()[amounts]]
 
     def _columns(self, design: Floats, out: Floats | None = None) -> Floats:
         """(terms, n), on the model's scale but for the Johnson transform."""
         columns = design.T.take(self._order, axis=0, out=out, mode="clip")
         if self._scale == "log10":
-            for x, least in zip(columns[self._n_given :], self._least, strict=True):
-                if least >= 0:
-                    _continued_log10(x, least)
+            _to_log10(columns[self._n_given :], self._least)
         return columns
 
     def _normalized(self, X: Floats) -> Floats:
@@ -191,12 +191,8 @@ class NormalizingRegression(EffortRegressor):
         if self._johnson or self._pruning or len(y) < self._plane.rank + 3:
             return None
         held_out = self._effort(self._plane.leave_one_out(self._normalized(X), self._target(y)))
-        if self._scale == "log10":  # rows that alone may decide whether and how to take logs
-            ordered = np.sort(X, axis=0)
-            least = (ordered[0] <= ordered[1] / 10) | (ordered[0] <= 0)
-            held_out[X.argmin(axis=0)[least & (ordered[0] < ordered[1])]] = np.nan
-            for j in np.flatnonzero((ordered[1:] != ordered[:-1]).sum(axis=0) == 2):
-                held_out[_lone_values(X[:, j])] = np.nan
+        if self._scale == "log10":
+            held_out[_decide_the_logarithm(X)] = np.nan
         return held_out
 
     def _predict_without_each(self, X: Floats, y: Floats, new: Floats) -> Floats | None:
@@ -273,16 +269,38 @@ class NormalizingRegression(EffortRegressor):
         return plot_intervals(self, ax, confidence)
 
 
-def _lone_values(column: Floats) -> Ints:
-    _, first, counts = np.unique(column, return_index=True, return_counts=True)
-    return first[counts == 1]
+@kernel
+def _decide_the_logarithm(X: Floats) -> Mask:
+    """Rows without which a column would be two-valued, or be logged in another way."""
+    n, d = X.shape
+    decides = np.zeros(n, dtype=np.bool_)
+    values, counts, rows = np.empty(4), np.empty(4), np.empty(4, dtype=np.int64)
+    for j in range(d):
+        least, second, lowest_row, n_distinct = math.inf, math.inf, 0, 0
+        for i in range(n):
+            x = X[i, j]
+            lowest_row = i if x < least else lowest_row
+            least, second = min(least, x), min(second, max(least, x))
+            if n_distinct < 4:
+                k = 0
+                while k < n_distinct and values[k] != x:
+                    k += 1
+                values[k], rows[k], counts[k] = x, i, counts[k] + 1 if k < n_distinct else 1
+                n_distinct = max(n_distinct, k + 1)
+        decides[lowest_row] |= least < second and least <= max(0.0, second / 10)
+        for k in range(3 if n_distinct == 3 else 0):
+            decides[rows[k]] |= counts[k] == 1
+    return decides
 
 
-def _continued_log10(x: Floats, least: float) -> None:
-    """In place. Far below the training values, where it would run to -inf, it is a line."""
-    if least == 0:
-        x += 1.0
-    held = np.maximum(x, (least or 1.0) / 10)
-    x -= held
-    x /= (least or 1.0) * math.log(10)
-    x += np.log10(held)
+@kernel
+def _to_log10(columns: Floats, least: Floats) -> None:
+    """In place. Below a tenth of the least training value, short of -inf, it goes on as a line."""
+    for j in range(len(columns)):
+        if least[j] >= 0.0:
+            x, shift = columns[j], 1.0 if least[j] == 0.0 else 0.0
+            unit = least[j] + shift
+            for i in range(len(x)):
+                value = x[i] + shift
+                held = value if value > 0.1 * unit else 0.1 * unit
+                x[i] = (log(held) + (value - held) * (1.0 / unit)) * (1.0 / math.log(10.0))

@@ -16,12 +16,11 @@ import numpy as np
 
 from .._checks import Floats
 from .._jit import helper
-from .._linalg import cholesky, solve_lower, solve_upper
+from .._linalg import BLOCK, add_products, cholesky, solve_lower, solve_upper
 from .._vectormath import log
 
 START = math.log(0.1)
 FARTHEST = math.log(10.0)
-BLOCK = 256  # rows at a time, so that the terms stay in the first-level cache
 _LONGEST_STEP = 1.0
 _SETTLED = 1e-4  # after a full Newton step this short, the error is about its square
 _STUCK = 1e-7
@@ -93,11 +92,7 @@ def sweep(
             for i in range(size):
                 total += terms[r, i]
             moments[r, last] += total
-            for s in range(r + 1 if r < last else p):
-                total = 0.0
-                for i in range(size):
-                    total += terms[r, i] * terms[s, i]
-                moments[r, s] += total
+            add_products(terms, size, r, r + 1 if r < last else p, moments[r])
     for r in range(p + 2 * q):
         moments[r, last] /= n
         for s in range(r + 1 if r < last else p):

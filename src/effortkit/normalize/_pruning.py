@@ -9,9 +9,9 @@ from scipy import special
 
 from .._checks import Floats, Ints
 from .._jit import helper, kernel
-from .._linalg import cholesky
+from .._linalg import BLOCK, cholesky, whiten_block
 from .._vectormath import log
-from ._likelihood import BLOCK, START, nearest_bound, search, sweep
+from ._likelihood import START, nearest_bound, search, sweep
 
 DISTANT, OUTSIDE_INTERVAL = 1, 2  # why a row went
 RUNNING, CLEAN, MAX_ROUNDS, TOO_FEW, SINGULAR = range(5)  # why the rounds ended
@@ -19,6 +19,7 @@ RUNNING, CLEAN, MAX_ROUNDS, TOO_FEW, SINGULAR = range(5)  # why the rounds ended
 _ROWS, _ROUND, _GROUP, _CALLS, _RANK = range(5)  # the loop's state between calls
 _WORK_A_CALL = 10**9  # multiplications: about a tenth of a second, so that Ctrl-C is heard
 _MAX_SWEEPS = 500
+_WARM_ROWS = 1000  # with more, a round moves the bounds so little that it starts from the last
 _TABULATED = 400  # degrees of freedom; beyond, a series gives Student's t to 12 digits
 
 
@@ -122,7 +123,8 @@ def _advance(
     while sweeps > 0:
         n = state[_ROWS]
         if state[_GROUP] < 0:
-            if not _begin_round(data, n, n_plain, low, high, nearest, theta):
+            warm = state[_ROUND] > 0 and n > _WARM_ROWS
+            if not _begin_round(data, n, n_plain, low, high, nearest, theta, warm):
                 return _undo_round(state, ledger)
             state[_GROUP] = n_plain
         if state[_GROUP] < p:
@@ -163,7 +165,14 @@ def _advance(
 
 @helper
 def _begin_round(
-    data: Floats, n: int, n_plain: int, low: Floats, high: Floats, nearest: Floats, theta: Floats
+    data: Floats,
+    n: int,
+    n_plain: int,
+    low: Floats,
+    high: Floats,
+    nearest: Floats,
+    theta: Floats,
+    warm: bool,
 ) -> bool:
     """Ranges, margins and the start of the search. False if a Johnson variable is constant."""
     for j in range(len(data)):
@@ -175,8 +184,8 @@ def _begin_round(
             if least == most:
                 return False
             nearest[j] = nearest_bound(data[j], n, least, most - least)
-            r = 2 * (j - n_plain)
-            theta[r] = theta[r + 1] = max(START, nearest[j])
+            for r in range(2 * (j - n_plain), 2 * (j - n_plain) + 2):
+                theta[r] = max(theta[r] if warm else START, nearest[j])
     return True
 
 
@@ -232,12 +241,10 @@ def _flag(
             lower, upper, mean = model[2, j], model[3, j], model[4, j]
             for i in range(size):
                 z[i] = (x[i] if j < n_plain else log((x[i] - lower) / (upper - x[i]))) - mean
-            for k in range(j):
-                for i in range(size):
-                    z[i] -= factor[j, k] * terms[k, i]
-            scale = 1.0 / factor[j, j] if factor[j, j] > 0.0 else 0.0
+        whiten_block(terms, size, factor, p)
+        for j in range(p):
+            z = terms[j]
             for i in range(size):
-                z[i] *= scale
                 distance[i] += z[i] * z[i] if j >= n_given else 0.0
                 leverage[i] += z[i] * z[i] if j < p - 1 else 0.0
         for i in range(size):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats, as_column, require_finite
-from .._linalg import least_squares, whiten
+from .._linalg import LinearFit, least_squares
 from ..tables.drivers import NOMINAL, Drivers, read_drivers
 
 
@@ -31,15 +31,15 @@ def require_varying(sample: Drivers, independent: bool) -> None:
         _refuse(sample, (values == values[0]).all(axis=0))
 
 
-def whitened(data: Any) -> Floats:
-    """The rows, turned and scaled to mean zero and unit covariance (divided by n)."""
+def fit_moments(data: Any) -> tuple[Floats, LinearFit]:
+    """The values, and a fit that holds their mean and the factor of their sums of products."""
     sample = read_sample(data)
     n, p = sample.values.shape
     if n <= p:
         raise ValueError(f"{p} variables need at least {p + 1} rows, but got {n}")
-    fit = least_squares(sample.values, sample.values[:, 0])
+    fit = least_squares(sample.values, np.zeros(n))
     _refuse(sample, ~fit.kept)
-    return whiten(sample.values, fit.center, fit.factor / np.sqrt(n), p)
+    return sample.values, fit
 
 
 def _refuse(sample: Drivers, redundant: Any) -> None:

@@ -11,7 +11,7 @@ from .._checks import Floats, Ints, as_column, one_of, require_finite, whole_num
 from .._parallel import spans
 from .._render import Table
 from .._results import Result
-from ._sample import whitened
+from ._sample import fit_moments
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -67,10 +67,11 @@ def mardia_test(data: Any) -> MardiaTest:
     >>> round(mardia_test([[1, 2], [2, 1], [3, 5], [4, 3], [9, 4]]).kurtosis, 2)
     5.47
     """
-    rows = whitened(data)
-    n, k = rows.shape
+    values, fit = fit_moments(data)
+    n, k = values.shape
+    columns = fit.whiten(values) * math.sqrt(n)
+    rows = columns.T
     # The sum over pairs of rows is the squared norm of the third moments: O(n), not O(n^2).
-    columns = np.ascontiguousarray(rows.T)
     if n <= k * k:
         skewness = float(np.mean((rows @ columns) ** 3))
     else:
@@ -79,7 +80,7 @@ def mardia_test(data: Any) -> MardiaTest:
             block = columns[:, start:stop]
             third += (block[:, None] * block).reshape(k * k, -1) @ rows[start:stop]
         skewness = float(np.vdot(third, third)) / n**2
-    distances = np.vecdot(rows, rows)
+    distances = np.square(columns).sum(axis=0)
     kurtosis = float(distances @ distances) / n
     excess = (kurtosis - k * (k + 2)) / math.sqrt(8 * k * (k + 2) / n)
     skewness_p = float(special.chdtrc(k * (k + 1) * (k + 2) / 6, max(0.0, n * skewness / 6)))

@@ -9,7 +9,7 @@ from scipy import special
 from .._checks import Floats, Ints, fraction
 from .._render import Table
 from .._results import Result
-from ._sample import whitened
+from ._sample import fit_moments
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,6 +38,8 @@ def mahalanobis_outliers(data: Any, alpha: float = 0.005) -> Outliers:
     array([15])
     """
     alpha = fraction(alpha, "alpha")
-    rows = whitened(data)
-    distances, limit = np.vecdot(rows, rows), float(special.chdtri(rows.shape[1], alpha))
+    values, fit = fit_moments(data)
+    distances = fit._replace(center_leverage=0.0).leverage(values)
+    distances *= len(values)
+    limit = float(special.chdtri(values.shape[1], alpha))
     return Outliers(distances, limit, np.flatnonzero(distances > limit))

@@ -203,7 +203,12 @@ def _polars_cells(series: Any, polars: Any) -> Any:
         return _Labels(codes, dtype.categories.to_list(), ORDINAL)
     if dtype.is_temporal():
         return _array_cells(series.to_numpy())
-    return _factorize(series.to_list(), NOMINAL if dtype == polars.Categorical else None)
+    declared = NOMINAL if dtype == polars.Categorical else None
+    if len(series) < 2000 or not (declared or dtype == polars.String):
+        return _factorize(series.to_list(), declared)
+    texts = series.cast(polars.String)
+    coded = texts.cast(polars.Enum(texts.unique().drop_nulls()))
+    return _polars_cells(coded, polars)._replace(declared=declared)
 
 
 def _array_cells(array: Any) -> Any:

@@ -20,7 +20,7 @@ from .._checks import (
     require_aligned,
     require_positive,
 )
-from .._jit import kernel
+from . import _driver_kernels as kernels
 from .drivers import DATE, NOMINAL, UNSEEN, Column, Drivers, read_drivers
 
 MAX_INDICATORS = 2000
@@ -59,7 +59,7 @@ def read_effort(y: Any, X: Any, n_rows: int) -> Floats:
         effort = as_column(y, "y").copy()
     if len(effort) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(effort):,}")
-    if not _all_positive(effort):
+    if not kernels.all_positive(effort):
         require_positive(effort, "y")
     return effort
 
@@ -90,12 +90,14 @@ class Encoding:
     def __init__(self, drivers: Drivers) -> None:
         self.drivers = drivers
         values, columns = drivers.values, drivers.columns
-        self.matrix, self.low, self.high, n_gaps, regular = _scan(values)
+        self.matrix, self.low, self.high, n_gaps, regular = kernels.scan(values)
         self.has_gaps = n_gaps > 0
-        self._recodings: dict[int, Floats] = {}
-        self._dates: list[int] = []
         self.kept: Any = range(len(columns))
         self.columns = columns
+        self._categories: list[int] = []
+        self._dates: list[int] = []
+        self._fills: dict[int, float] = {}
+        self._routes: tuple[Ints, Floats] | None = None  # None where X needs no change
         for column in columns:
             if column[1] == NOMINAL or column[1] == DATE:
                 regular = False
@@ -105,29 +107,38 @@ class Encoding:
 
     def _learn_irregular(self) -> None:
         values = self.drivers.values
-        if np.isinf(self.low).any() or np.isinf(self.high).any():
-            _refuse_infinity(self.drivers)
-        kept, columns = [], []
-        for j in np.flatnonzero(self.low < self.high).tolist():
-            column = self.drivers.columns[j]
+        columns, routes, recodings = [], [], [UNSEEN]
+        ranges = zip(self.drivers.columns, self.low.tolist(), self.high.tolist(), strict=True)
+        for j, (column, low, high) in enumerate(ranges):
+            if low == -math.inf or high == math.inf:
+                _refuse_infinity(self.drivers)
+            if not low < high:
+                continue
+            route = kernels.AS_IT_IS
             if column.kind == NOMINAL:
-                counts = _count_levels(values, j, len(column.levels))
-                seen = counts.nonzero()[0]
-                if len(seen) < 2 or counts.max() == 1:
+                counts = kernels.count_levels(values, j, len(column.levels)).tolist()
+                seen = {code: new for new, code in enumerate(np.nonzero(counts)[0].tolist())}
+                if len(seen) < 2 or max(counts) == 1:
                     continue
-                recoding = np.full(len(counts) + 1, UNSEEN)
-                recoding[seen] = np.arange(len(seen))
-                self._recodings[len(kept)] = recoding
+                route = len(recodings)
+                recodings += [seen.get(code, UNSEEN) for code in range(len(counts))] + [UNSEEN]
+                self._categories.append(len(columns))
                 self.low[j], self.high[j] = 0, len(seen) - 1
                 if len(seen) < len(counts):
                     column = Column(column.name, NOMINAL, tuple(column.levels[k] for k in seen))
             elif column.kind == DATE:
-                self._dates.append(len(kept))
-            kept.append(j)
+                route = kernels.HELD
+                self._dates.append(len(columns))
+            routes += (j, route)
             columns.append(column)
-        self.kept, self.columns = np.array(kept, dtype=np.int64), tuple(columns)
+        table = np.array(routes, dtype=np.int64).reshape(-1, 2)
+        self.kept, self.columns = table[:, 0], tuple(columns)
+        self._routes = table, np.array(recodings)
         self.low, self.high = self.low[self.kept], self.high[self.kept]
-        self.matrix = self._encode(values)[0]
+        self.matrix, n_gaps, _ = kernels.route(values, *self._routes, self.low, self.high)
+        self.has_gaps = n_gaps > 0
+        if self.has_gaps:
+            self._fill_gaps(self.matrix)
 
     @property
     def names(self) -> list[str]:
@@ -142,18 +153,22 @@ class Encoding:
         """Which kept drivers are categories: their codes are equal or not, never near."""
         return np.array([column.kind == NOMINAL for column in self.columns], dtype=np.bool_)
 
-    @functools.cached_property
-    def _fills(self) -> Floats:
-        fills = np.empty(len(self.columns))
-        for k, j in enumerate(self.kept):
-            if k in self._recodings:
-                counts = _count_levels(self.drivers.values, j, len(self._recodings[k]) - 1)
-                fills[k] = counts.argmax()
+    def _fill(self, k: int) -> float:
+        """The commonest category or the median. Filling with it does not move it."""
+        if k not in self._fills:
+            if k in self._categories:
+                counts = kernels.count_levels(self.matrix, k, len(self.columns[k].levels))
+                self._fills[k] = float(counts.argmax())
             else:
-                ordered = np.sort(self.drivers.values[:, j])  # gaps come last
+                ordered = np.sort(self.matrix[:, k])  # gaps come last
                 count = ordered.searchsorted(np.nan)
-                fills[k] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
-        return fills
+                self._fills[k] = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
+        return self._fills[k]
+
+    def _fill_gaps(self, matrix: Floats) -> None:
+        for k in kernels.gappy_columns(matrix).nonzero()[0].tolist():
+            column = matrix[:, k]
+            column[np.isnan(column)] = self._fill(k)
 
     def transform(self, X: Any, owner: str = "effortkit") -> Floats:
         """New rows, encoded like `matrix`. Dates are held to the training period.
@@ -175,17 +190,13 @@ class Encoding:
         return matrix
 
     def _encode(self, values: Floats) -> tuple[Floats, int]:
-        all_kept = len(self.kept) == values.shape[1]
-        matrix = values.copy() if all_kept else values.take(self.kept, axis=1)
-        n_gaps, n_outside = _count_odd(matrix, self.low, self.high)
+        if self._routes is None:
+            matrix = values.copy()
+            n_gaps, n_outside = kernels.count_odd(matrix, self.low, self.high)
+        else:
+            matrix, n_gaps, n_outside = kernels.route(values, *self._routes, self.low, self.high)
         if n_gaps:
-            np.copyto(matrix, self._fills, where=np.isnan(matrix))
-        for k, recoding in self._recodings.items():
-            matrix[:, k] = recoding[matrix[:, k].astype(np.int64)]
-        for k in self._dates:
-            matrix[:, k] = np.minimum(np.maximum(matrix[:, k], self.low[k]), self.high[k])
-        if self._recodings or self._dates:
-            n_outside = _count_odd(matrix, self.low, self.high)[1]
+            self._fill_gaps(matrix)
         return matrix, n_outside
 
     def as_drivers(self, matrix: Floats) -> Drivers:
@@ -197,10 +208,10 @@ class Encoding:
 
         An unseen category gets each level's share of the training rows.
         """
-        if not self._recodings:
+        if not self._categories:
             return matrix
         source, level, share = self._indicators[drop_first]
-        return _expand(np.ascontiguousarray(matrix), source, level, share)
+        return kernels.expand(np.ascontiguousarray(matrix), source, level, share)
 
     def design_names(self, drop_first: bool = True) -> list[str]:
         """'size', 'language=java', ...: one for each column of `design`."""
@@ -212,23 +223,23 @@ class Encoding:
 
     def design_sources(self, drop_first: bool = True) -> Ints:
         """For each column of `design`, the column of `matrix` that it comes from."""
-        return self._indicators[drop_first][0] if self._recodings else np.arange(len(self.columns))
+        return self._indicators[drop_first][0] if self._categories else np.arange(len(self.columns))
 
     @functools.cached_property
     def _indicators(self) -> list[tuple[Ints, Floats, Floats]]:
         """Source, level (NaN if not an indicator) and share: with, then without, first levels."""
         source, level, share = [], [], []
         for k, column in enumerate(self.columns):
-            size = len(column.levels) if k in self._recodings else 1
+            size = len(column.levels) if k in self._categories else 1
             if size > MAX_INDICATORS:
                 raise ValueError(
                     f"column {column.name!r} has {size:,} categories, and the limit for a linear "
                     f"model is {MAX_INDICATORS:,}. Leave it out, or merge its rare categories"
                 )
             source += [k] * size
-            if k in self._recodings:
+            if k in self._categories:
                 level += range(size)
-                share += (_count_levels(self.matrix, k, size) / len(self.matrix)).tolist()
+                share += (kernels.count_levels(self.matrix, k, size) / len(self.matrix)).tolist()
             else:
                 level.append(math.nan)
                 share.append(0.0)
@@ -238,13 +249,13 @@ class Encoding:
 
     def graded(self) -> Mask:
         """Which drivers take more than two values in training."""
-        return _any_between(self.matrix, self.low, self.high)
+        return kernels.any_between(self.matrix, self.low, self.high)
 
     def pivotal_rows(self) -> Mask:
         """Rows without which the encoding would differ, other than in its ranges and fills."""
         n = len(self.matrix)
-        pivotal = _lone_dissenters(self.matrix, self.low, self.high)
-        for k in self._recodings:
+        pivotal = kernels.lone_dissenters(self.matrix, self.low, self.high)
+        for k in self._categories:
             codes = self.matrix[:, k].astype(np.int64)
             counts = np.bincount(codes)
             pivotal |= (counts[codes] == 1) | (len(counts) == n - 1)
@@ -260,11 +271,11 @@ class Encoding:
         """
         gaps = np.isnan(self.drivers.values[:, self.kept])
         gappy = np.flatnonzero(gaps.any(axis=0))
-        fills = np.tile(self._fills[gappy], (len(gaps), 1))
+        fills = np.tile([self._fill(k) for k in gappy], (len(gaps), 1))
         for fill, k in zip(fills.T, gappy, strict=True):
             known = np.flatnonzero(~gaps[:, k])
             values = self.matrix[known, k]
-            if k in self._recodings:
+            if k in self._categories:
                 counts = np.bincount(values.astype(np.int64))
                 if len(known) == len(counts) + 1:
                     return  # without one row the column may only name the others
@@ -276,14 +287,13 @@ class Encoding:
                 ranks = np.arange(len(known))
                 middle = [values[order[at + (ranks <= at)]] for at in ((left - 1) // 2, left // 2)]
                 fill[known[order]] = (middle[0] + middle[1]) / 2
-        groups: dict[tuple[float, ...], list[int]] = {}
-        for row, key in enumerate(fills.tolist()):
-            groups.setdefault(tuple(key), []).append(row)
-        for key, rows in groups.items():
+        order = np.lexsort(fills.T)
+        changes = np.flatnonzero((np.diff(fills[order], axis=0) != 0).any(axis=1))
+        for rows in np.split(order, changes + 1):
             if len(rows) > 1:
                 matrix = self.matrix.copy()
-                matrix[:, gappy] = np.where(gaps[:, gappy], key, matrix[:, gappy])
-                yield np.array(rows), self.as_drivers(matrix)
+                matrix[:, gappy] = np.where(gaps[:, gappy], fills[rows[0]], matrix[:, gappy])
+                yield rows, self.as_drivers(matrix)
 
 
 def _refuse_infinity(drivers: Drivers) -> None:
@@ -292,84 +302,3 @@ def _refuse_infinity(drivers: Drivers) -> None:
         j = infinite.any(axis=0).argmax()
         name = drivers.columns[j].name
         raise ValueError(f"column {name!r} of X is infinite in {describe_rows(infinite[:, j])}")
-
-
-@kernel
-def _all_positive(values: Floats) -> bool:
-    good = 0
-    for i in range(len(values)):
-        good += (values[i] > 0.0) & (values[i] < math.inf)
-    return good == len(values)
-
-
-@kernel
-def _scan(values: Floats) -> tuple[Floats, Floats, Floats, int, bool]:
-    """A copy, the ranges, the count of gaps, and whether all is finite, whole and varying."""
-    n, d = values.shape
-    copy, low, high = np.empty((n, d)), np.empty(d), np.empty(d)
-    for j in range(d):
-        low[j], high[j] = math.inf, -math.inf
-    n_gaps = 0
-    for i in range(n):
-        for j in range(d):
-            value = copy[i, j] = values[i, j]
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-            n_gaps += value != value
-    regular = n_gaps == 0
-    for j in range(d):
-        regular &= -math.inf < low[j] < high[j] < math.inf
-    return copy, low, high, n_gaps, regular
-
-
-@kernel
-def _count_odd(matrix: Floats, low: Floats, high: Floats) -> tuple[int, int]:
-    n_gaps = n_outside = 0
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            value = matrix[i, j]
-            n_gaps += value != value
-            n_outside += (value < low[j]) | (value > high[j])
-    return n_gaps, n_outside
-
-
-@kernel
-def _any_between(matrix: Floats, low: Floats, high: Floats) -> Mask:
-    found = np.empty(len(low), dtype=np.bool_)
-    for j in range(len(low)):
-        i = 0
-        while i < len(matrix) and not low[j] < matrix[i, j] < high[j]:
-            i += 1
-        found[j] = i < len(matrix)
-    return found
-
-
-@kernel
-def _count_levels(values: Floats, column: int, n_levels: int) -> Floats:
-    counts = np.empty(n_levels)
-    for level in range(n_levels):
-        counts[level] = 0.0
-    for i in range(len(values)):
-        if 0.0 <= values[i, column] < n_levels:
-            counts[int(values[i, column])] += 1.0
-    return counts
-
-
-@kernel
-def _expand(matrix: Floats, source: Ints, level: Floats, share: Floats) -> Floats:
-    design = np.empty((len(matrix), len(source)))
-    for i in range(len(matrix)):
-        for j in range(len(source)):
-            value = matrix[i, source[j]]
-            if level[j] == level[j]:
-                value = share[j] if value < 0.0 else 1.0 if value == level[j] else 0.0
-            design[i, j] = value
-    return design
-
-
-def _lone_dissenters(matrix: Floats, low: Floats, high: Floats) -> Mask:
-    """Rows without which some column would be constant."""
-    at_low, at_high = matrix == low, matrix == high
-    others = len(matrix) - 1
-    lone = (at_high & (at_low.sum(axis=0) == others)) | (at_low & (at_high.sum(axis=0) == others))
-    return lone.any(axis=1)

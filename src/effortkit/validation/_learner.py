@@ -1,5 +1,6 @@
 """Any regressor, paired with a table in the form that it takes most cheaply."""
 
+import copy
 import os
 from typing import Any
 
@@ -59,6 +60,7 @@ class Learner:
             )
         self.estimator = _seeded(estimator, seed)
         self.y = projects.y
+        self._is_flat = all(map(_is_scalar, vars(self.estimator).values()))
         self.encoded = False
         drivers = projects.drivers
         self._like = None  # the columns to read new rows by, where the table was parsed
@@ -80,6 +82,7 @@ class Learner:
         if parsed or refusal is not None:
             self.estimator, self.encoded = Encoded(self.estimator), True
             self.table = self._like = drivers
+            self._is_flat = False
             if refusal is not None and self._refusal() is not None:
                 raise refusal  # the categories and gaps were not the cause
 
@@ -94,7 +97,8 @@ class Learner:
 
     def fit(self, rows: Ints) -> Any:
         """A new model of these rows."""
-        model = clone(self.estimator)
+        # A copy of an unfitted estimator is a clone, without the cost of reading its signature.
+        model = copy.copy(self.estimator) if self._is_flat else clone(self.estimator)
         model.fit(self.take(rows), self.y.take(rows))
         return model
 
@@ -156,16 +160,16 @@ def _count_rows(table: Any) -> int:
 
 
 def _seeded(estimator: Any, seed: int) -> Any:
-    copy = clone(estimator)
+    fresh = clone(estimator)
     # Reading parameters is slow, so pass over estimators that can hold no seed.
-    if any(name == "random_state" or not _is_scalar(value) for name, value in vars(copy).items()):
+    if any(name == "random_state" or not _is_scalar(value) for name, value in vars(fresh).items()):
         unset = [
             name
-            for name, value in copy.get_params().items()
+            for name, value in fresh.get_params().items()
             if value is None and name.rpartition("__")[2] == "random_state"
         ]
-        copy.set_params(**dict.fromkeys(unset, seed % 2**32))
-    return copy
+        fresh.set_params(**dict.fromkeys(unset, seed % 2**32))
+    return fresh
 
 
 def _ignores_names(estimator: Any) -> bool:
