@@ -97,7 +97,7 @@ def test_jira_seconds_become_hours_but_hours_and_minutes_under_its_names_stay():
     seconds = read(**{"Time Spent": ["5400", "3601"], "Original Estimate": ["7200", "1800"]})
     assert seconds["Time Spent"].tolist() == [1.5, 3601 / 3600]
     assert seconds.attrs["units"]["Original Estimate"] == "hours"
-    for cells in (["8", "120"], ["60", "480"], ["1500", "2210"]):
+    for cells in (["8", "120"], ["60", "480"], ["1200", "2400", "3000", "1320", "2210"]):
         assert read(**{"Time Spent": cells})["Time Spent"].tolist() == list(map(int, cells))
 
 

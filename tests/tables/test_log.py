@@ -41,6 +41,7 @@ def with_columns(names):
         ("hours,estimated hours,estimated cost,story point estimate", "hours", ["estimated hours"]),
         ("actual cost,planned cost", "actual cost", ["planned cost"]),
         ("? Time Spent,Time Spent,S Original Estimate", "Time Spent", []),
+        ("real time,effort", "effort", []),
         ("y_true,y_pred", "y_true", ["y_pred"]),
     ],
 )
@@ -63,6 +64,10 @@ def test_columns_are_found_by_name(names, actual, estimates):
 def test_there_is_no_guess_between_two(names, message):
     with pytest.raises(ValueError, match=message):
         estimate_log(with_columns(names))
+
+
+def test_a_flag_is_not_the_actual():
+    assert find_effort(pd.DataFrame({"tracked": [0, 1], "effort": [5, 9]})) == "effort"
 
 
 def test_a_users_spelling_finds_the_column():
@@ -115,6 +120,7 @@ def test_story_points_stand_in_only_when_allowed():
         ("completed", ["TRUE", ""]),
         ("% complete", ["100%", "40%"]),
         ("end date", ["01/02/2024", ""]),
+        ("end date", ["2024-02-01", "ongoing"]),
     ],
 )
 def test_open_work_shows_in_many_ways(column, cells):
@@ -143,6 +149,18 @@ def test_without_a_status_rows_without_an_actual_are_the_backlog():
 def test_different_units_are_brought_to_hours():
     log = load("estimate (days),actual minutes\n2,90\n", hours_per_day=6)
     assert (log.estimate[0], log.actual[0], log.unit) == (12, 1.5, "hours")
+
+
+def test_a_column_without_a_unit_follows_the_other_only_if_its_values_fit():
+    assert "Took 'estimate'" in load("estimate,actual\n2,1:30\n").notes[0]
+    for text in ("estimate,actual\n90,1:30\n", "estimate,Time Spent\n7200,5400\n"):
+        with pytest.raises(ValueError, match="Put its unit in its name"):
+            load(text)
+    assert load("estimate (seconds),Time Spent\n7200,5400\n").estimate[0] == 2
+
+
+def test_a_state_need_not_be_a_status():
+    assert load("estimate,actual,state\n1,2,New York\n1,2,Ohio\n1,2,Utah\n").rows_used == 3
 
 
 def test_a_negative_actual_is_named_and_a_models_negative_estimate_is_kept():

@@ -184,6 +184,8 @@ def test_short_rows_are_filled_with_a_note():
         ("1,2\n3,4\n", "names its columns"),
         ("a,actual\nx,1\ny,2,5\nz,3\n", "line 3 has 3 cells, but the header has 2"),
         ('actual,note\n1,x\n2,"open\n3,y\n', "quote .* line 3 is never closed"),
+        ("a,actual,note\nx,1,\ny,1,200,\n", "line 3 has 4 cells"),
+        ("<html><table><tr><td>1", "HTML"),
         (bytes(range(256)) * 4, "not text"),
         (b"PK\x03\x04 and then nothing", "not a workbook"),
         (b"PAR1\0\0", "not a Parquet file"),

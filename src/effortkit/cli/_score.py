@@ -127,7 +127,7 @@ class _Scorer:
         arguments = self.plan.arguments(rows)
         units = arguments.get("groups", rows)
         if (units == units[0]).all():  # one row or one cluster: nothing to resample
-            keys = {key: arguments.get(key) for key in ("order_by", "size")}
+            keys: dict[str, Any] = {key: arguments.get(key) for key in ("order_by", "size")}
             scores = score(*columns, measures, **keys)
             alone = {"low": None, "high": None, "method": None}
             return {each: {"value": scores[each], **alone} for each in scores}, {**scores.undefined}

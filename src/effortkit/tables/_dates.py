@@ -99,7 +99,9 @@ def _read(cells: Any, order: str | None) -> Reading | Misfit:
     differ = np.any([dates != first for _, dates in others], axis=0)
     if np.any(differ):
         return Reading("date", fitting, example=first_where(cells, differ))
-    return Reading("date", {first_order: first}, shows_convention=unshown.any() and not others)
+    return Reading(
+        "date", {first_order: first}, shows_convention=bool(unshown.any()) and not others
+    )
 
 
 def _field(texts: Any) -> Any:

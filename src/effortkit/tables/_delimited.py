@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from .._checks import Ints
-from ._cells import NULL, Cells, TextTable, matches, text_blocks
+from ._cells import NULL, Cells, TextTable, as_mask, matches, text_blocks
 from ._layout import HEAD_ROWS, find_header, lay_out, without_blank_columns
 from .names import counted
 
@@ -38,6 +38,8 @@ def as_utf8(data: bytes) -> bytes:
 
 def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
     """The table in UTF-8 text."""
+    if re.match(rb"(?i)\s*<(?:!doctype|html|table|\?xml)", data):
+        raise ValueError("it is HTML or XML, whatever its name. Save it as CSV or XLSX")
     declared = re.match(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', data)
     delimiter = delimiter or (declared[1].decode() if declared else _find_delimiter(data))
     records = _records(data, 1 + bool(declared), delimiter)
@@ -121,39 +123,54 @@ def _is_irregular(cells: Cells) -> bool:
     blocks = list(text_blocks(cells))
     if any(b"\n" in block or b"\r" in block for block in blocks):
         return True
-    return any(b'"' in block for block in blocks) and matches(cells, ' +".*').any()
+    return any(b'"' in block for block in blocks) and bool(matches(cells, ' +".*').any())
 
 
 def _parse_irregular(
     data: bytes, first_line: int, delimiter: str, header: list[str]
 ) -> tuple[list[Cells], Ints, list[str]]:
-    """For short rows, cells of several lines and spaces before quotes."""
+    """For rows of other widths, cells of several lines and spaces before quotes."""
     width = len(header)
     batches: list[Any] = []
-    lines: list[Ints] = [np.empty(0, np.int64)]
-    short: list[int] = []
+    starts: list[int] = []
+    widths: list[int] = []
     records = _records(data, first_line, delimiter)
     while True:
-        starts, flat = [], []
+        flat = []
         for start, _, cells in itertools.islice(records, _BATCH_ROWS):
+            starts.append(start)
+            widths.append(len(cells))
             if len(cells) != width:
                 if any(cell.strip() for cell in cells[width:]):
-                    raise ValueError(
-                        f"line {start} has {len(cells)} cells, but the header has {width}. "
-                        f"Put quotes around any cell that holds {delimiter!r}"
-                    )
-                short += [start] * (len(cells) > 1 and any(header[len(cells) :]))
+                    raise _too_wide(start, len(cells), width, delimiter)
+                if not any(cell.strip() for cell in cells[1:]):
+                    widths[-1] = 0  # an empty row or a remark
                 cells = (cells + [""] * width)[:width]
-            starts.append(start)
             flat += cells
-        if not starts:
+        if not flat:
             break
         batch = pa.array(flat, pa.string())
         batches.append(pc.if_else(pc.equal(batch, ""), NULL, batch))
-        lines.append(np.array(starts))
     columns = [pa.chunked_array([b[i::width] for b in batches], pa.string()) for i in range(width)]
+    lines, counts = np.array(starts, np.int64), np.array(widths, np.int64)
+
+    # Where rows may end in an empty cell, one more is no sign that the others are in their places.
+    wide = np.flatnonzero(counts > width)
+    if len(wide):
+        ends_empty = as_mask(pc.and_(pc.is_null(columns[-1]), pc.is_valid(columns[0])))
+        if (ends_empty & (counts == width)).any():
+            raise _too_wide(lines[wide[0]], counts[wide[0]], width, delimiter)
+    named = max(i for i, name in enumerate(header) if name.strip()) + 1
+    short = lines[(counts > 0) & (counts < named)]
     notes = [
         f"Filled {counted(len(short), 'short row')} with empty cells (the first is line {line})."
         for line in short[:1]
     ]
-    return columns, np.concatenate(lines), notes
+    return columns, lines, notes
+
+
+def _too_wide(line: int, cells: int, width: int, delimiter: str) -> ValueError:
+    return ValueError(
+        f"line {line} has {cells} cells, but the header has {width}. "
+        f"Put quotes around any cell that holds {delimiter!r}"
+    )

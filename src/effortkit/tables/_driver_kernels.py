@@ -1,4 +1,7 @@
-"""Loops over a matrix of drivers, each a few microseconds quicker than NumPy on small tables."""
+"""Loops over a matrix of drivers, each a few microseconds quicker than NumPy on small tables.
+
+Large outputs are allocated by the caller: NumPy asks for huge pages, and Numba does not.
+"""
 
 import math
 
@@ -20,23 +23,23 @@ def all_positive(values: Floats) -> bool:
 
 
 @kernel
-def scan(values: Floats) -> tuple[Floats, Floats, Floats, int, bool]:
-    """A copy, the ranges, the count of gaps, and whether all is finite, whole and varying."""
+def scan(values: Floats) -> tuple[Floats, Floats, int, bool]:
+    """The ranges, the count of gaps, and whether all is finite, whole and varying."""
     n, d = values.shape
-    copy, low, high = np.empty((n, d)), np.empty(d), np.empty(d)
+    low, high = np.empty(d), np.empty(d)
     for j in range(d):
         low[j], high[j] = math.inf, -math.inf
     n_gaps = 0
     for i in range(n):
         for j in range(d):
-            value = copy[i, j] = values[i, j]
+            value = values[i, j]
             low[j] = value if value < low[j] else low[j]
             high[j] = value if value > high[j] else high[j]
             n_gaps += value != value
     regular = n_gaps == 0
     for j in range(d):
         regular &= -math.inf < low[j] < high[j] < math.inf
-    return copy, low, high, n_gaps, regular
+    return low, high, n_gaps, regular
 
 
 @kernel
@@ -52,10 +55,9 @@ def count_odd(matrix: Floats, low: Floats, high: Floats) -> tuple[int, int]:
 
 @kernel
 def route(
-    values: Floats, routes: Ints, recodings: Floats, low: Floats, high: Floats
-) -> tuple[Floats, int, int]:
-    """The kept columns, recoded or held to their range; the counts of `count_odd`."""
-    matrix = np.empty((len(values), len(routes)))
+    values: Floats, routes: Ints, recodings: Floats, low: Floats, high: Floats, matrix: Floats
+) -> tuple[int, int]:
+    """Fill `matrix` with the kept columns, recoded or held to their range. Counts as `count_odd`."""
     n_gaps = n_outside = 0
     for i in range(len(values)):
         for k in range(len(routes)):
@@ -69,7 +71,7 @@ def route(
                 value = min(max(value, low[k]), high[k])
             n_outside += (value < low[k]) | (value > high[k])
             matrix[i, k] = value
-    return matrix, n_gaps, n_outside
+    return n_gaps, n_outside
 
 
 @kernel
@@ -106,15 +108,13 @@ def count_levels(values: Floats, column: int, n_levels: int) -> Floats:
 
 
 @kernel
-def expand(matrix: Floats, source: Ints, level: Floats, share: Floats) -> Floats:
-    design = np.empty((len(matrix), len(source)))
+def expand(matrix: Floats, source: Ints, level: Floats, share: Floats, design: Floats) -> None:
     for i in range(len(matrix)):
         for j in range(len(source)):
             value = matrix[i, source[j]]
             if level[j] == level[j]:
                 value = share[j] if value < 0.0 else 1.0 if value == level[j] else 0.0
             design[i, j] = value
-    return design
 
 
 @kernel

@@ -90,10 +90,13 @@ def jira_second_columns(numbers: dict[str, Any], all_names: list[str]) -> list[s
     def look_like_seconds(values: Any) -> bool:
         if not len(values):
             return False
-        in_minutes, typical = np.mean(values % 60 == 0), np.median(values)
-        return bool(in_minutes >= 0.8 and typical >= (60 if is_export else 900))
+        if is_export:
+            return bool(np.mean(values % 60 == 0) >= 0.8 and np.median(values) >= 300)
+        return bool(np.mean(values % 900 == 0) >= 0.8)
 
-    if not any(look_like_seconds(filled[name]) for name in whole):
+    together = np.concatenate([[], *(filled[name] for name in whole)])
+    in_minutes = len(together) and (together % 60 == 0).all() and np.median(together) >= 900
+    if not (in_minutes or any(look_like_seconds(filled[name]) for name in whole)):
         return []
     # A timer logs odd seconds; a column that someone has turned into hours is small.
     return [name for name in whole if not len(filled[name]) or np.median(filled[name]) >= 60]

@@ -45,7 +45,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     first_data = int(np.argmax(is_data)) if is_data.any() else len(rows) - 1
 
     def merit(i: int) -> tuple[int, ...]:
-        distinct = {rows[i][j] for j in np.flatnonzero(labels[i])}
+        distinct = {rows[i][j] for j in np.flatnonzero(labels[i]).tolist()}
         is_above_values = i + 1 < len(rows) and values[i + 1].any()
         telling = any(map(names_effort, distinct)) and not _is_units(rows[i])
         return len(distinct), telling, not _is_units(rows[i]), is_above_values, -i

@@ -70,7 +70,7 @@ def _read(cells: Any, marks: str) -> Reading | Misfit:
             "number",
             values,
             example=first_where(cells, first != other[0]),
-            seems_grouped=is_padded and not pointed.all(),
+            seems_grouped=bool(is_padded and not pointed.all()),
         )
     # Trackers export percentages as text, which keeps its marks when a spreadsheet saves it again.
     are_percentages = pc.any(pc.ends_with(cells, "%")).as_py()

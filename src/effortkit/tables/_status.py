@@ -1,5 +1,6 @@
 """Which rows are finished, which are still open and which were cancelled."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import Mask, suggest
-from .columns import EMPTY_LABEL, encode_labels, filled_cells
+from .columns import EMPTY_LABEL, encode_labels
 from .names import counted, listed, name_key, name_words, vocabulary
 from .roles import find_completed, find_named
 
@@ -59,6 +60,8 @@ def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
     if status is not None:
         codes, labels = encode_labels(table[status])
         meanings = _meanings(labels, extra)
+        if FINISHED not in meanings and 2 * np.count_nonzero(meanings) < len(labels) - 1:
+            meanings = [UNKNOWN] * len(labels)  # not a workflow: a state may be New York
         states = np.array(meanings, np.int8)[codes]
         if completed is None and FINISHED in meanings and (states == UNKNOWN).any():
             unknown = [labels[code] for code in np.unique(codes[states == UNKNOWN])]
@@ -73,12 +76,20 @@ def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
         states = flags
 
     if completed is not None:
-        by_date = np.where(filled_cells(table, completed), FINISHED, OPEN)
-        states = np.where(states == UNKNOWN, by_date, states)
+        states = np.where(states == UNKNOWN, _states_by_date(table[completed]), states)
     if (resolution := find_named(table, "resolution")) is not None:
         codes, labels = encode_labels(table[resolution])
         states[np.array([_meaning(label) == CANCELLED for label in labels])[codes]] = CANCELLED
     return Progress(states == OPEN, states == CANCELLED, bool(states.any()), notes)
+
+
+def _states_by_date(completed: pd.Series) -> Any:
+    if completed.dtype.kind == "M":
+        return np.where(completed.notna(), FINISHED, OPEN)
+    # Dates that could be read two ways, or words such as "ongoing" among them.
+    codes, labels = encode_labels(completed)
+    states = [FINISHED if re.search(r"\d", label) else _meaning(label) or OPEN for label in labels]
+    return np.array(states)[codes]
 
 
 def _meanings(labels: list[str], finished: list[str]) -> list[int]:

@@ -47,8 +47,8 @@ def find_totals(columns: list[Cells]) -> Mask:
 
     sums = _Sums(columns, totals)
     for i, row in enumerate(rows):
-        amounts = np.flatnonzero(are_amounts[i])
-        if not len(amounts) or len(labels[i]) > 2:
+        amounts = np.flatnonzero(are_amounts[i]).tolist()
+        if not amounts or len(labels[i]) > 2:
             continue
         if i >= closing and row >= len(totals) - LAST_ROWS:
             is_sum = labels[i][0] in ("total", "sum") and not totals[row - 1]

@@ -84,11 +84,6 @@ def encode_labels(values: Any) -> tuple[Ints, list[str]]:
     return np.where(codes < 0, len(labels), codes), [*labels, EMPTY_LABEL]
 
 
-def filled_cells(table: pd.DataFrame, name: Any) -> NDArray[np.bool_]:
-    """Which cells hold something, even if it is not clear what."""
-    return ~_is_missing(table[name])
-
-
 def pack_lines(lines: Ints) -> str:
     """Each row at which the lines jump, and its line. As text, because pandas copies `attrs` in
     every operation and saves it as JSON."""

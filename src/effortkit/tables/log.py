@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from .._checks import Floats, Ints, Mask
 from . import roles
-from ._durations import HOURS_IN
 from ._status import classify
+from ._units import unify_units
 from .columns import (
     date_column,
     encode_labels,
@@ -224,9 +224,9 @@ def estimate_log(
         if (negative := amounts[name] < 0).any():
             row = int(np.argmax(negative))
             raise ValueError(f"{locate(table, row, name)}: {amounts[name][row]:g} is below zero")
-    units = {name: unit_of(table, name) for name in amounts}
-    in_points = points and units[actual] != "points" and units[names[0]] == "points"
-    unit, notes = (units[actual], []) if in_points else _unify(amounts, units, hours_per_day)
+    unit = unit_of(table, actual)
+    in_points = points and unit != "points" and unit_of(table, names[0]) == "points"
+    unit, notes = (unit, []) if in_points else unify_units(table, amounts, hours_per_day)
 
     progress = classify(table, _as_list(finished))
     has_actual = amounts[actual] > 0
@@ -275,25 +275,3 @@ def _find_estimates(table: pd.DataFrame, actual: Any, points: bool) -> list[Any]
         return found
     choices = roles.candidates(table, "--estimate", besides=actual)
     raise ValueError(f"no column is clearly an estimate of {actual!r}. {choices}")
-
-
-def _unify(
-    amounts: dict[Any, Floats], units: dict[Any, str | None], hours_per_day: float | None
-) -> tuple[str | None, list[str]]:
-    """Bring `amounts` to one unit. Returns that unit, and notes."""
-    known = {name: unit for name, unit in units.items() if unit}
-    if len(set(known.values())) <= 1:
-        return next(iter(known.values()), None), []
-    hours_in = dict(HOURS_IN)
-    if hours_per_day:
-        hours_in |= {"days": hours_per_day, "weeks": 5 * hours_per_day}
-    described = ", ".join(
-        f"{name!r} is in {unit or 'no stated unit'}" for name, unit in units.items()
-    )
-    if not all(unit in hours_in for unit in units.values()):
-        needs_day = all(unit in (*HOURS_IN, "days", "weeks") for unit in units.values())
-        fix = "Give --hours-per-day" if needs_day else "They must be in one unit"
-        raise ValueError(f"{described}. {fix}")
-    for name, unit in known.items():
-        amounts[name] = amounts[name] * round(3600 * hours_in[unit]) / 3600
-    return "hours", [f"Turned everything into hours: {described}."]

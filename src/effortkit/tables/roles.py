@@ -15,10 +15,11 @@ _ACTUAL = vocabulary(
     "actual actuals act real spent logged worked tracked booked observed true ist reel "
     "istaufwand tatsachlich"
 )
+_VAGUELY_ACTUAL = vocabulary("act real true")  # "real time" is a kind of system
 _ACTUAL_NAMES = vocabulary("completedwork timetaken hourstaken")
 _ESTIMATE = vocabulary(
     "estimate estimates estimated estimation est estim predicted prediction pred forecast "
-    "forecasted model planned plan budget budgeted expected guess quoted soll sollaufwand "
+    "forecasted model planned plan budget budgeted baseline expected guess quoted soll sollaufwand "
     "schatzung geschatzt estime estimado estimacion"
 )
 _EFFORT = vocabulary("effort efforts aufwand esfuerzo")
@@ -59,8 +60,13 @@ def find_effort(table: pd.DataFrame, name: Any = None) -> Any:
     if name is not None:
         return find_column(table, name)
     claims = {column: _effort_claim(column) for column in _amount_columns(table)}
+    claims = {column: claim for column, claim in claims.items() if claim}
+    if len(claims) > 1:  # a yes-or-no column such as "tracked" is no rival
+        claims = {
+            column: claims[column] for column in claims if not _is_flag(table[column])
+        } or claims
     strongest = max(claims.values(), default=0)
-    best = [column for column in claims if claims[column] == strongest > 0]
+    best = [column for column in claims if claims[column] == strongest]
     filled = _prefer_filled_numbers(table, best)
     if len(filled) == 1:
         return filled[0]
@@ -155,7 +161,8 @@ def _effort_claim(name: Any) -> int:
     if words & (_DERIVED | _ABOUT) or _says_estimate(words):
         return 0
     if words & _ACTUAL:
-        return 1 if _quantity(words) else 4
+        is_vague = words & _ACTUAL <= _VAGUELY_ACTUAL and words.isdisjoint(_EFFORT | UNIT_WORDS)
+        return 1 if _quantity(words) else 2 if is_vague else 4
     named = {word for word in words if not word.isdecimal()}
     says_effort = bool(words & _EFFORT)
     if named <= _EFFORT | _FILLERS and (says_effort or words & {"hours", "hrs", "manhours"}):
@@ -167,6 +174,10 @@ def _is_numeric(table: pd.DataFrame, name: Any) -> bool:
     """Whether it holds numbers, but for a bad cell or a doubtful decimal mark."""
     meant = table.attrs.get("kinds", {}).get(name)
     return table[name].dtype.kind in "iufm" or meant in ("number", "duration")
+
+
+def _is_flag(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and bool(column.isin((0, 1)).all())
 
 
 def _prefer_filled_numbers(table: pd.DataFrame, names: list[Any]) -> list[Any]:
