@@ -13,7 +13,7 @@ from numba.extending import overload
 
 from .._checks import Floats
 from .._jit import OPTIONS, helper, inline, specialised_inline
-from ._kernels import fuse, is_valid, place_quantile, read_quantile, term_writer
+from ._kernels import fuse, is_valid, select_quantile, term_writer
 from ._keys import write_leans
 from ._measure import POSITIVE_ACTUAL, SIZE, Kind, Measure
 
@@ -57,7 +57,7 @@ def _parts_function(measure: Measure, keyed: bool) -> Callable[..., Any]:
             values, parts = np.empty(len(actual)), np.empty(len(levels))
             valid = write_terms(actual, estimate, actual, level, values)
             for i, q in enumerate(levels):
-                parts[i] = read_quantile(place_quantile(values, q), q) if valid else math.nan
+                parts[i] = select_quantile(values, q) if valid else math.nan
             return parts
 
         return quantiles

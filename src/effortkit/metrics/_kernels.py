@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.extending import overload
 
 from .._checks import Floats, Ints
 from .._jit import entry_point, inline, specialised, specialised_inline
@@ -55,14 +56,22 @@ def read_quantile(ordered: Any, level: float) -> Any:
     return between(ordered[below], ordered[above], share)
 
 
-@inline
-def place_quantile(values: Floats, level: float) -> Floats:
-    """`values`, rearranged just enough for `read_quantile`."""
-    below, above, _ = quantile_position(len(values), level)
-    values = np.partition(values, below)
-    least = above + values[above:].argmin()
-    values[above], values[least] = values[least], values[above]
+def _partitioned(values: Floats, position: int) -> Floats:
+    values.partition(position)
     return values
+
+
+@overload(_partitioned, strict=False)
+def _partitioned_copy(values: Any, position: Any) -> Any:  # Numba has no partition in place
+    return lambda values, position: np.partition(values, position)
+
+
+@inline
+def select_quantile(values: Floats, level: float) -> float:
+    """A quantile of unsorted `values`, which it may rearrange."""
+    below, above, share = quantile_position(len(values), level)
+    values = _partitioned(values, below)
+    return float(between(values[below], values[above + values[above:].argmin()], share))
 
 
 @functools.cache
@@ -141,15 +150,15 @@ class Fused:
 
     @functools.cached_property
     def sum_row(self) -> Callable[..., tuple[float, ...]]:
-        """(actual, estimate, levels) -> the sums of one row."""
+        """(actual, estimate, levels, start, stop) -> the sums over a span of one row."""
         sum_span = self.sum_span
 
         @specialised(self.name)
-        def sum_row(actual: Floats, estimate: Floats, levels: Floats) -> tuple[float, ...]:
-            n = len(actual)
-            return sum_span(actual, estimate, actual, actual, levels, (0, 0), (0, n, n))
+        def sum_row(actual: Floats, estimate: Floats, levels: Floats, start: int, stop: int) -> Any:
+            span = start, stop, len(actual)
+            return sum_span(actual, estimate, actual, actual, levels, (0, 0), span)
 
-        return entry_point(sum_row, _COLUMN, _COLUMN, _COLUMN)
+        return entry_point(sum_row, _COLUMN, _COLUMN, _COLUMN, types.int64, types.int64)
 
     @functools.cached_property
     def sum_rows(self) -> Callable[..., None]:

@@ -1,6 +1,6 @@
 """The passes over the data that give measures their parts.
 
-`row` is the short way for one small row in the given order; `rows` takes anything.
+`row` is the short way for one row in the given order; `rows` takes anything.
 Both give NaN first where a project is bad.
 """
 
@@ -12,12 +12,13 @@ import numpy as np
 
 from .._checks import Floats
 from .._parallel import map_threads, spans
-from ._kernels import SLOTS, compiled_term_writer, fuse, place_quantile, read_quantile
+from ._kernels import SLOTS, compiled_term_writer, fuse, read_quantile, select_quantile
 from ._keys import leans_of
 from ._measure import Kind, Part
 from ._projects import NO_ROWS, Projects
 
 ONE_THREAD_LIMIT = 400_000  # values. Below it, waking a second thread costs more than it saves
+_ONE_THREAD_SORT = 50_000
 _SORT_LIMIT = 512  # up to here NumPy sorts a row faster than it can partition and search it
 _SORTED_BLOCK = 32_768  # values, to stay in the cache between writing and sorting
 
@@ -39,7 +40,11 @@ class SumPass:
         self.width = SLOTS  # of what `row` returns
 
     def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
-        return self.fused.sum_row(actual, estimate, self.levels)
+        n, sum_row, levels = len(actual), self.fused.sum_row, self.levels
+        if n <= ONE_THREAD_LIMIT:
+            return sum_row(actual, estimate, levels, 0, n)
+        sums = map_threads(lambda span: sum_row(actual, estimate, levels, *span), _even_spans(n, n))
+        return tuple(map(sum, zip(*sums, strict=True)))
 
     def rows(self, projects: Projects) -> Floats:
         n, n_rows = projects.n, math.prod(projects.shape)
@@ -67,8 +72,13 @@ class SpreadPass(SumPass):
 
     def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
         ordered = actual.copy()
-        ordered.sort()
-        return self.fused.sum_row(ordered, ordered, self.levels)
+        if len(ordered) <= _ONE_THREAD_SORT:
+            ordered.sort()
+        else:
+            half = len(ordered) // 2
+            ordered.partition(half)
+            map_threads(np.ndarray.sort, [ordered[:half], ordered[half:]])
+        return super().row(ordered, ordered)
 
     def rows(self, projects: Projects) -> Floats:
         ordered = np.sort(projects.actual)
@@ -91,7 +101,7 @@ class QuantilePass:
         if not self.write(actual, estimate, actual, 0.0, values):
             return (math.nan,) * self.width
         if len(values) > _SORT_LIMIT:
-            return tuple(float(read_quantile(place_quantile(values, q), q)) for q in self.levels)
+            return tuple(select_quantile(values, q) for q in self.levels)
         values.sort()
         return tuple([read_quantile(values.data, level) for level in self.levels])
 

@@ -3,16 +3,15 @@
 import functools
 import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._checks import Floats
-from ._kernels import SLOTS, compiled_term_writer, place_quantile, read_quantile
+from ._kernels import SLOTS, compiled_term_writer, select_quantile
 from ._keys import leans_of
-from ._measure import SIZE, Kind, Measure, Part, get_measures
-from ._passes import ONE_THREAD_LIMIT, QuantilePass, SpreadPass, SumPass
+from ._measure import SIZE, Kind, Measure, Part, get_measures, mean
+from ._passes import QuantilePass, SpreadPass, SumPass
 from ._projects import Projects
 
 _ARRAY, _FLOAT64, _PACKED = np.ndarray, np.dtype(np.float64), (8,)
@@ -25,6 +24,18 @@ def are_columns(actual: Any, estimate: Any) -> bool:
         and actual.dtype is _FLOAT64 is estimate.dtype
         and actual.strides == _PACKED == estimate.strides
     )
+
+
+def as_columns(actual: Any, estimate: Any) -> tuple[Floats, Floats] | None:
+    """Both as `are_columns`, if they are flat lists or arrays of numbers; quicker than `gather`."""
+    if type(actual) in (list, _ARRAY) and type(estimate) in (list, _ARRAY):
+        try:
+            y, e = np.asarray(actual), np.asarray(estimate)
+        except ValueError:
+            return None
+        if y.ndim == 1 == e.ndim and y.dtype.kind in "fiu" and e.dtype.kind in "fiu":
+            return np.ascontiguousarray(y, _FLOAT64), np.ascontiguousarray(e, _FLOAT64)
+    return None
 
 
 class Plan:
@@ -53,32 +64,39 @@ class Plan:
         return passes
 
     @functools.cached_property
-    def _row_finishers(self) -> list[tuple[str, Callable[..., float], Callable[..., Any]]]:
+    def _row_finishers(self) -> list[tuple[str, int, Any, Any]]:
+        """Each measure's name and first slot; but for a plain mean, its finish and its slots."""
         slots, start = {}, 0
         for one_pass in self.passes:
             slots |= {part: start + i for i, part in enumerate(one_pass.parts)}
             start += one_pass.width
-        # The extra 0 makes itemgetter return a tuple for one part too.
-        return [
-            (measure.name, measure.finish, operator.itemgetter(*map(slots.get, measure.parts), 0))
-            for measure in self.measures
-        ]
+        finishers = []
+        for measure in self.measures:
+            own = [slots[part] for part in measure.parts]
+            finish = None if measure.finish is mean else measure.finish
+            # The extra 0 makes itemgetter return a tuple for one part too.
+            finishers.append((measure.name, own[0], finish, operator.itemgetter(*own, 0)))
+        return finishers
 
     def of_columns(self, actual: Floats, estimate: Floats) -> dict[str, float] | None:
         """The short way, for `are_columns`. None wherever `of_projects` is needed."""
-        n = len(actual)
-        if n != len(estimate) or not 0 < n <= ONE_THREAD_LIMIT or self.needs & SIZE:
+        n = float(len(actual))
+        if n != len(estimate) or not n or self.needs & SIZE:
             return None
         parts: tuple[float, ...] = ()
         for one_pass in self.passes:
             parts += one_pass.row(actual, estimate)
-        if not math.isfinite(sum(parts)):
-            return None
+        values, check = {}, sum(parts)
         try:
-            values = {name: finish(pick(parts), n) for name, finish, pick in self._row_finishers}
+            for name, slot, finish, pick in self._row_finishers:
+                if finish is None:
+                    values[name] = parts[slot] / n
+                else:
+                    values[name] = value = finish(pick(parts), n)
+                    check += value
         except ArithmeticError:
             return None
-        return values if math.isfinite(sum(values.values())) else None
+        return values if check - check == 0 else None
 
     def of_projects(self, projects: Projects) -> dict[str, Floats]:
         """Each measure's value for each row. It is not finite where the measure is undefined."""
@@ -128,7 +146,7 @@ class Plan:
         parts = {}
         for part, terms in self.terms(projects, projects.estimate).items():
             if part.kind is Kind.QUANTILE:
-                parts[part] = read_quantile(place_quantile(terms, part.level), part.level)
+                parts[part] = np.float64(select_quantile(terms.copy(), part.level))
             else:
                 key = projects.key_of(part.kind)
                 parts[part] = terms.sum() if key is None else (terms * leans_of(key)).sum()

@@ -11,7 +11,7 @@ from ._compiled_use import allow_in_njit
 from ._kernels import compiled_term_writer, fuse
 from ._measure import MEASURES, SIZE, Kind, Measure
 from ._passes import ONE_THREAD_LIMIT
-from ._plan import Plan, are_columns
+from ._plan import Plan, are_columns, as_columns
 from ._projects import gather
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -57,11 +57,16 @@ class Caller:
         self, actual: Any, estimate: Any, invalid: str, level: float = 0.0, **extras: Any
     ) -> Any:
         plan = self.plans(level)
-        projects = gather(actual, estimate, plan.measures, invalid, **extras)
-        if not (projects.shape or projects.extras) and projects.labels is None:
-            value = self.quick(projects.actual, projects.estimate, level)
-            if value == value:
+        columns = None if extras or invalid != "raise" else as_columns(actual, estimate)
+        if columns is None:
+            projects = gather(actual, estimate, plan.measures, invalid, **extras)
+            columns = projects.columns()
+        if columns is not None:
+            if (value := self.quick(*columns, level)) == value:
                 return value
+            if values := plan.of_columns(*columns):  # long enough for threads
+                return values.popitem()[1]
+            projects = gather(actual, estimate, plan.measures, invalid, **extras)
         values = plan.of_projects(projects)
         plan.undefined(values, refuse=True)
         return projects.labelled(*values.values())

@@ -9,7 +9,7 @@ import numpy as np
 from .._render import Table
 from .._results import Result
 from ._measure import Kind, get_measure
-from ._plan import are_columns, plan_for
+from ._plan import are_columns, as_columns, plan_for
 from ._projects import gather
 
 __all__ = ["Scores", "score"]
@@ -111,14 +111,15 @@ def score(
     {'mae': 3.5, 'pred20': 0.5}
     """
     plan = plan_for(metrics)
-    plain = order_by is None and not repeats
-    if plain and invalid == "raise" and are_columns(actual, estimate):
-        if quick := plan.of_columns(actual, estimate):
+    if order_by is None and invalid == "raise":
+        columns = (
+            (actual, estimate) if are_columns(actual, estimate) else as_columns(actual, estimate)
+        )
+        if columns and (quick := plan.of_columns(*columns)):
             return Scores(quick, len(actual))
     projects = gather(actual, estimate, plan.measures, invalid, order_by=order_by, size=size)
-    if plain and not projects.shape and projects.labels is None:
-        if quick := plan.of_columns(projects.actual, projects.estimate):
-            return Scores(quick, projects.n)
+    if (columns := projects.columns()) and (quick := plan.of_columns(*columns)):
+        return Scores(quick, projects.n, describe_order(order_by))
     if repeats:
         values = plan.of_repeats(projects)
         projects.shape, projects.labels = (), None

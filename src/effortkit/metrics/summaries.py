@@ -25,7 +25,7 @@ class _Summary(Result):
 
 @dataclass(frozen=True, repr=False)
 class ZSummary(_Summary):
-    """The distribution of z = estimate / actual. What too little variety leaves undefined is NaN."""
+    """The distribution of z = estimate / actual. Its shape is NaN if all z are equal."""
 
     mean: float
     median: float

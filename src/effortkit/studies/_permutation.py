@@ -61,21 +61,33 @@ class RivalSwaps(Swaps):
         self.moved = dict(zip(summed, self.of(list(summed.values())), strict=True))
 
     def do_differ(self, a: int, b: int, value_a: float, value_b: float) -> float:
-        """The two-sided p-value of the difference between rivals `a` and `b`."""
+        """The two-sided p-value of the difference between rivals `a` and `b`.
+
+        Signed measures differ in magnitude only if `a` is neither `b` nor its mirror image.
+        """
+        mirrors = (1, -1) if self.measure.better == "zero" else (1,)
+        scale = abs(value_a) + abs(value_b)
+        return max(
+            self.p_value(np.abs(self._gaps(a, b, mirror)), abs(value_a - mirror * value_b), scale)
+            for mirror in mirrors
+        )
+
+    def _gaps(self, a: int, b: int, mirror: int) -> Floats:
+        """The difference between the two sides' values after each swap."""
         sides: list[dict[Part, Floats]] = [{}, {}]
         for part in self.sample.plan.parts:
             if part.kind is Kind.QUANTILE:
                 sides[0][part], sides[1][part] = self.of(self._pooled(part, a, b))
-            else:
-                gained = self.moved[b, part] - self.moved[a, part]
-                sides[0][part] = self.totals[a, part] + gained
-                sides[1][part] = self.totals[b, part] - gained
-        n, badness = np.float64(self.sample.projects.n), self.measure.badness
-        one, other = (
-            badness(self.sample.plan.finish(side, n)[self.measure.name]) for side in sides
-        )
-        observed = abs(badness(value_a) - badness(value_b))
-        return self.p_value(np.abs(one - other), observed, abs(value_a) + abs(value_b))
+                continue
+            # A part that the rivals share, such as the total of the actuals, has no mirror image.
+            shared = np.array_equal(self.terms[a][part], self.terms[b][part])
+            sign = 1 if shared else mirror
+            gained = sign * self.moved[b, part] - self.moved[a, part]
+            sides[0][part] = self.totals[a, part] + gained
+            sides[1][part] = sign * self.totals[b, part] - gained
+        n = np.float64(self.sample.projects.n)
+        one, other = (self.sample.plan.finish(side, n)[self.measure.name] for side in sides)
+        return one - other
 
     def _pooled(self, part: Part, a: int, b: int) -> list[Column]:
         own, n_units = self.units.of_project, len(self.units.sizes)

@@ -1,0 +1,163 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import effortkit as ek
+
+ACTUAL, ESTIMATE = [10, 20, 40, 80], [12, 15, 40, 100]
+MMRE = (0.2 + 0.25 + 0 + 0.25) / 4
+
+
+def frozen(values):
+    array = np.array(values, float)
+    array.flags.writeable = False
+    return array
+
+
+FORMS = {
+    "tuple": tuple,
+    "uint32": lambda v: np.array(v, np.uint32),
+    "float32": lambda v: np.array(v, np.float32),
+    "big-endian": lambda v: np.array(v, ">f8"),
+    "read-only": frozen,
+    "strided": lambda v: np.repeat(np.array(v, float), 2)[::2],
+    "reversed": lambda v: np.array(v[::-1], float)[::-1],
+    "column": lambda v: np.array(v, float)[:, None],
+    "masked": np.ma.array,
+    "pandas": pd.Series,
+    "nullable": lambda v: pd.Series(v, dtype="Int64"),
+    "polars": pl.Series,
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_float64_value(form):
+    for actual, estimate in (form(ACTUAL), form(ESTIMATE)), (frozen(ACTUAL), form(ESTIMATE)):
+        assert ek.mmre(actual, estimate) == pytest.approx(MMRE)
+        assert ek.score(actual, estimate) == ek.score(ACTUAL, ESTIMATE)
+        assert list(ek.mre(actual, estimate)) == [0.2, 0.25, 0, 0.25]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        np.array([12, np.nan, 40, 100]),
+        [12, -np.inf, 40, 100],
+        [12, None, 40, 100],
+        np.ma.array(ESTIMATE, mask=[0, 1, 0, 0]),
+        pd.Series([12, None, 40, 100], dtype="Int64"),
+        pd.Series([12, pd.NA, 40, 100], dtype=object),
+        pl.Series([12, None, 40, 100]),
+    ],
+)
+@pytest.mark.parametrize("measure", [ek.mmre, ek.pred, ek.sig, ek.mdmre, ek.sa, ek.score])
+def test_missing_values_are_named_or_dropped(measure, bad):
+    with pytest.raises(ValueError, match="estimate is missing or not finite in row 1"):
+        measure(frozen(ACTUAL), bad)
+    with pytest.raises(ValueError, match="actual is missing or not finite in row 1"):
+        measure(bad, frozen(ACTUAL))
+    assert measure(ACTUAL, bad, invalid="drop") == measure([10, 40, 80], [12, 40, 100])
+
+
+def test_a_bad_row_is_found_in_any_batch():
+    estimates = np.tile(frozen(ESTIMATE), (5, 1))
+    estimates[3, 2] = np.nan
+    for measure in ek.mae, ek.mdmre:
+        with pytest.raises(ValueError, match="row 2"):
+            measure(ACTUAL, estimates)
+
+
+def test_dropping_treats_all_rivals_alike():
+    rivals = pd.DataFrame({"a": ESTIMATE, "b": [np.nan, 20, 40, 80]})
+    scores = ek.score(ACTUAL, rivals, invalid="drop")
+    assert scores.n == 3
+    assert scores["mmre"].to_dict() == pytest.approx({"a": 0.5 / 3, "b": 0})
+    with pytest.raises(ValueError, match="first for 'b'"):
+        ek.mmre(ACTUAL, rivals)
+
+
+def test_values_at_or_below_zero():
+    with pytest.raises(ValueError, match="actual must be above zero for mmre, but is not in row 0"):
+        ek.mmre([0, 1], [1, 1])
+    assert ek.mae([0, 1], [1, 1]) == 0.5
+    assert ek.mmre([1, 2], [0, -2]) == 1.5
+    for measure in ek.mer, ek.mmer, ek.mdmer, ek.mbre, ek.mibre, ek.log_bias, ek.lsd:
+        with pytest.raises(ValueError, match=f"estimate must be above zero for {measure.__name__}"):
+            measure([1, 2], [1, -2])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ek.mmre([], []), "empty"),
+        (lambda: ek.mmre(np.ones(3), np.ones(2)), "3 projects and estimate has 2"),
+        (lambda: ek.mmre(np.ones(3), np.ones(1)), "3 projects and estimate has 1"),
+        (lambda: ek.mmre(np.ones(4), np.ones((4, 2))), r"\.T"),
+        (lambda: ek.mmre(np.ones((2, 4)), np.ones((3, 4))), "do not broadcast"),
+        (lambda: ek.mmre(["a"], [1]), "actual must hold only numbers"),
+        (lambda: ek.mmre([1], [1j]), "estimate must hold only numbers"),
+        (lambda: ek.mmre(np.ones(2), np.ones(2), invalid="skip"), "raise, drop"),
+        (lambda: ek.mmre([np.nan], [1], invalid="drop"), "no project is left"),
+        (lambda: ek.mse([1e200], [-1e200]), "overflow"),
+        (lambda: ek.score([1], [1], ["mmmre"]), "Did you mean 'mmre'"),
+        (lambda: ek.score([1], [1], []), "at least one"),
+        (lambda: ek.score([1, 2], [1, 2], ["rsd"]), "needs each project's size"),
+        (lambda: ek.rsd([1, 2], [1, 2], [1, 0]), "size must be above zero"),
+        (lambda: ek.pred([1], [1], 25), "0.25 means 25%"),
+        (lambda: ek.pinball([1], [1], 1.0), "between 0 and 1"),
+        (lambda: ek.sig_left([1, 2], [1, 2], [1]), "order_by has 1 values for 2"),
+        (lambda: ek.sig_left([1, 2], [1, 2], ["a", None]), "order_by is missing"),
+        (lambda: ek.sa([5, 5], [4, 6]), "2 different actuals"),
+        (lambda: ek.r2([0.1] * 3, [4, 5, 6]), "2 different actuals"),
+        (lambda: ek.sd([5], [4]), "at least 2 projects"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_pandas_indexes_must_agree():
+    actual = pd.Series(ACTUAL)
+    with pytest.raises(ValueError, match=r"estimate.reindex\(actual.index\)"):
+        ek.mmre(actual, pd.Series(ESTIMATE)[::-1])
+    with pytest.raises(ValueError, match="order_by"):
+        ek.sig_left(actual, ESTIMATE, order_by=actual[::-1])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_results_carry_a_frames_column_names(frame):
+    rivals = frame({"a": ESTIMATE, "b": ACTUAL})
+    assert dict(ek.mmre(ACTUAL, rivals)) == pytest.approx({"a": MMRE, "b": 0})
+    assert list(ek.mre(ACTUAL, rivals)["a"]) == [0.2, 0.25, 0, 0.25]
+    assert list(ek.score(ACTUAL, rivals).to_frame().columns) == ["a", "b"]
+    assert ek.mmre(ACTUAL, rivals[["a"]])["a"] == pytest.approx(MMRE)
+    assert ek.mmre(rivals[["b"]], rivals[["a"]]) == pytest.approx(MMRE)
+
+
+def test_the_default_set_marks_what_is_undefined():
+    scores = ek.score([10], [12])
+    assert scores["mmre"] == 0.2
+    assert np.isnan(scores["sa"])
+    assert list(scores.undefined) == ["sa"]
+    assert "sa is undefined" in repr(scores)
+    assert ek.score(ACTUAL, ACTUAL)["sa"] == 1
+
+
+def test_output_says_which_order_it_used():
+    assert "rows as given" in repr(ek.score(ACTUAL, ESTIMATE))
+    assert "by size" in repr(ek.score(ACTUAL, ESTIMATE, order_by=pd.Series(ACTUAL, name="size")))
+
+
+def test_other_ways_to_name_measures():
+    assert list(ek.score(ACTUAL, ESTIMATE, ["MAPE", ek.pred, "pinball97.5"])) == [
+        *("mmre", "pred25", "pinball97.5")
+    ]
+
+
+def test_functions_and_results_pickle():
+    scores = ek.score(ACTUAL, ESTIMATE)
+    assert pickle.loads(pickle.dumps((ek.mmre, scores))) == (ek.mmre, scores)
