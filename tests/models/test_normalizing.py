@@ -152,6 +152,16 @@ def test_pruning_stops_early_and_says_why():
     assert greedy.inliers_.sum() >= 5
 
 
+def test_effort_does_not_explode_beyond_the_bounds():
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(3, 1, (60, 1))
+    model = NormalizingRegression().fit(size, 10 * size[:, 0] * rng.lognormal(0, 0.3, 60))
+    transform = model.transform_
+    bound = transform.phi[1] + transform.lam[1]
+    at_the_bound, at_twice = model.predict([[bound], [2 * bound]])
+    assert at_the_bound < at_twice < 2.5 * at_the_bound
+
+
 def test_a_row_beyond_the_pruned_bounds_warns():
     rng = np.random.default_rng(0)
     size = np.r_[rng.uniform(10, 20, 60), 1000]

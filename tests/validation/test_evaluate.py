@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import Ridge
@@ -136,6 +137,13 @@ def test_threads_executors_and_containers_give_the_same_bits():
     assert run() == run(FRAME) == run(pl.from_pandas(FRAME)) == run(X.tolist())
     assert models["tree"].random_state is None
     assert pickle.dumps(np.random.get_state()) == state  # noqa: NPY002
+
+
+def test_scikit_learns_settings_reach_other_threads():
+    by_name = make_column_transformer(("passthrough", ["files"]))
+    pipeline = make_pipeline(StandardScaler(), by_name, Ridge())
+    with config_context(transform_output="pandas"), ThreadPoolExecutor(1) as executor:
+        assert ek.evaluate(FRAME, Y, pipeline, cv=2, executor=executor).tested.all()
 
 
 def test_categories_are_encoded_only_for_regressors_that_refuse_them():

@@ -233,7 +233,7 @@ def _parameter_names(estimator_type: type) -> tuple[str, ...]:
 def usable(estimates: Floats) -> Floats:
     estimates = np.maximum(estimates, 0.0, dtype=np.float64, order="C")
     if not _all_finite(estimates.reshape(-1)):
-        bad = ~np.isfinite(estimates).reshape(len(estimates), -1).all(axis=1)
+        bad: Any = ~np.isfinite(estimates).reshape(len(estimates), -1).all(axis=1)
         raise ValueError(f"X is too far from the training rows to estimate {describe_rows(bad)}")
     return estimates
 

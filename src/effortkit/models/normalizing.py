@@ -123,7 +123,8 @@ class NormalizingRegression(EffortRegressor):
         # Once transformed, collinear amounts would only be nearly so, and swell the coefficients.
         kept = least_squares(design, y).kept.tolist() if self._johnson else [True] * width
         graded = encoding.graded().tolist()
-        given, amounts = [], []
+        given: list[int] = []
+        amounts: list[int] = []
         for term, j in enumerate(encoding.design_sources().tolist()):
             if kept[term]:
                 is_amount = graded[j] and encoding.columns[j].kind == NUMBER
@@ -218,7 +219,8 @@ class NormalizingRegression(EffortRegressor):
     def removed_(self) -> list[list[int]]:
         self._fitted()
         rounds = self._pruned.rounds
-        return [np.flatnonzero(rounds == k + 1).tolist() for k in range(rounds.max())]
+        by_round = np.split(np.argsort(rounds, kind="stable"), np.bincount(rounds).cumsum()[:-1])
+        return [rows.tolist() for rows in by_round[1:]]
 
     @property
     def stop_reason_(self) -> str:

@@ -1,6 +1,5 @@
 """The Johnson SB transform, fitted to one variable or to several jointly."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +21,8 @@ class JohnsonSB(Result):
     """Z = gamma + eta ln((X - phi) / (phi + lam - X)), with one entry for each variable.
 
     `low` and `high` are the ends of the data. The formula is infinite at its bounds, so from
-    halfway between the data and a bound it is continued by a line with its mean slope.
+    halfway between the data and a bound it is continued by eta ln(1 + excess / range). A straight
+    line there would make effort grow exponentially with a driver.
     """
 
     names: tuple[str, ...]
@@ -35,13 +35,13 @@ class JohnsonSB(Result):
     like: Drivers | None = None
 
     def transform(self, data: Any) -> Floats:
-        """Normalized values, in the shape of `data`. Warns where the line is used."""
+        """Normalized values, in the shape of `data`. Warns where the formula is continued."""
         sample = read_sample(data, self.like)
         columns = np.array(sample.values.T, order="C")
         ranges = np.array([self.low, self.high, self.phi, self.phi + self.lam])
         if to_logits(columns, 0, ranges):
             rows = describe_rows(beyond_bounds(sample.values, ranges).any(axis=1))
-            warn_extrapolation(f"beyond the Johnson bounds in {rows}: continued by a line")
+            warn_extrapolation(f"beyond the Johnson bounds in {rows}: the transform is continued")
         normalized = columns.T * self.eta + self.gamma
         return normalized[:, 0] if np.ndim(data) == 1 else normalized
 
@@ -100,7 +100,7 @@ def from_fit(
 
 
 def beyond_bounds(values: Floats, ranges: Floats) -> Any:
-    """Which of the (n, k) values `to_logits` continues by a line."""
+    """Which of the (n, k) values lie where `to_logits` leaves the formula."""
     return (values < (ranges[0] + ranges[2]) / 2) | (values > (ranges[1] + ranges[3]) / 2)
 
 
@@ -110,13 +110,14 @@ def to_logits(columns: Floats, first: int, ranges: Floats) -> int:
     n_continued = 0
     for j in range(first, len(columns)):
         low, high, lower, upper = ranges[0, j], ranges[1, j], ranges[2, j], ranges[3, j]
-        rise = math.log((high - lower) / (low - lower) * ((upper - low) / (upper - high)))
-        slope, start, stop = rise / (high - low), (low + lower) / 2, (high + upper) / 2
+        scale, start, stop = 1.0 / (high - low), (low + lower) / 2, (high + upper) / 2
         x = columns[j]
         for i in range(len(x)):
             held = start if x[i] < start else stop if x[i] > stop else x[i]
             n_continued += held != x[i]
-            x[i] = log((held - lower) / (upper - held)) + slope * (x[i] - held)
+            stretch = 1.0 + abs(x[i] - held) * scale
+            up, down = (stretch, 1.0) if x[i] > held else (1.0, stretch)
+            x[i] = log((held - lower) * up / ((upper - held) * down))
     return n_continued
 
 

@@ -65,7 +65,7 @@ def mardia_test(data: Any) -> MardiaTest:
     Examples
     --------
     >>> round(mardia_test([[1, 2], [2, 1], [3, 5], [4, 3], [9, 4]]).kurtosis, 2)
-    5.47
+    5.83
     """
     values, fit = fit_moments(data)
     n, k = values.shape

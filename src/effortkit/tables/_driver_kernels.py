@@ -57,7 +57,7 @@ def count_odd(matrix: Floats, low: Floats, high: Floats) -> tuple[int, int]:
 def route(
     values: Floats, routes: Ints, recodings: Floats, low: Floats, high: Floats, matrix: Floats
 ) -> tuple[int, int]:
-    """Fill `matrix` with the kept columns, recoded or held to their range. Counts as `count_odd`."""
+    """Fill `matrix` with the kept columns, recoded or held in range. Counts as `count_odd`."""
     n_gaps = n_outside = 0
     for i in range(len(values)):
         for k in range(len(routes)):

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Floats, Ints, describe_rows
+from .._checks import Floats, Ints, as_floats, describe_rows
 
 NUMBER, ORDINAL, NOMINAL, DATE = "number", "ordinal", "nominal", "date"
 UNSEEN = -1.0  # the code of a label that is not among a column's levels
@@ -76,6 +76,7 @@ def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") 
     With `like`, the columns are read as in that table: by name if both have names, in any
     order and ignoring others, else by position. A `Drivers` with those columns passes through.
     """
+    cells: Any
     if type(X) is Drivers:
         if like is None or X.columns is like.columns or X.columns == like.columns:
             return X
@@ -158,7 +159,7 @@ def _split(X: Any) -> tuple[list[str] | None, Any]:
     if hasattr(X, "toarray"):
         raise ValueError("X is sparse, and a dense table is needed: use X.toarray()")
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan) if X.dtype.kind in "fiub" else X.tolist()
+        X = as_floats(X, "X") if X.dtype.kind in "fiub" else X.tolist()
     try:
         array = np.asarray(X)
     except ValueError:
@@ -234,7 +235,7 @@ def _factorize(cells: Sequence[Any], declared: str | None = None) -> _Labels:
     try:
         labels = list(dict.fromkeys(cells))
     except TypeError:
-        return _factorize([c if type(c).__hash__ else str(c) for c in cells], declared)
+        return _factorize([_text(cell) for cell in cells], declared)
     code_of = dict(zip(labels, range(len(labels)), strict=True))
     return _Labels(np.fromiter(map(code_of.get, cells), np.int64, len(cells)), labels, declared)
 

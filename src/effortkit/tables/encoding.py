@@ -90,7 +90,7 @@ class Encoding:
     def __init__(self, drivers: Drivers) -> None:
         self.drivers = drivers
         values, columns = drivers.values, drivers.columns
-        self.matrix, self.low, self.high, n_gaps, regular = kernels.scan(values)
+        self.low, self.high, n_gaps, regular = kernels.scan(values)
         self.has_gaps = n_gaps > 0
         self.kept: Any = range(len(columns))
         self.columns = columns
@@ -102,12 +102,16 @@ class Encoding:
             if column[1] == NOMINAL or column[1] == DATE:
                 regular = False
                 break
-        if not regular:
+        if regular:
+            self.matrix = values.copy()
+        else:
             self._learn_irregular()
 
     def _learn_irregular(self) -> None:
         values = self.drivers.values
-        columns, routes, recodings = [], [], [UNSEEN]
+        columns: list[Column] = []
+        routes: list[int] = []
+        recodings = [UNSEEN]
         ranges = zip(self.drivers.columns, self.low.tolist(), self.high.tolist(), strict=True)
         for j, (column, low, high) in enumerate(ranges):
             if low == -math.inf or high == math.inf:
@@ -135,7 +139,8 @@ class Encoding:
         self.kept, self.columns = table[:, 0], tuple(columns)
         self._routes = table, np.array(recodings)
         self.low, self.high = self.low[self.kept], self.high[self.kept]
-        self.matrix, n_gaps, _ = kernels.route(values, *self._routes, self.low, self.high)
+        self.matrix = np.empty((len(values), len(columns)))
+        n_gaps, _ = kernels.route(values, *self._routes, self.low, self.high, self.matrix)
         self.has_gaps = n_gaps > 0
         if self.has_gaps:
             self._fill_gaps(self.matrix)
@@ -181,7 +186,7 @@ class Encoding:
             if np.isinf(matrix).any():
                 _refuse_infinity(Drivers(matrix, self.columns))
             if type(X) is not Drivers and not _quiet.get():
-                outside = (matrix < self.low) | (matrix > self.high)
+                outside: Any = (matrix < self.low) | (matrix > self.high)
                 names = ", ".join(repr(self.names[j]) for j in outside.any(axis=0).nonzero()[0])
                 warn_extrapolation(
                     f"{names}: outside the range or categories of the training rows in "
@@ -194,7 +199,8 @@ class Encoding:
             matrix = values.copy()
             n_gaps, n_outside = kernels.count_odd(matrix, self.low, self.high)
         else:
-            matrix, n_gaps, n_outside = kernels.route(values, *self._routes, self.low, self.high)
+            matrix = np.empty((len(values), len(self.columns)))
+            n_gaps, n_outside = kernels.route(values, *self._routes, self.low, self.high, matrix)
         if n_gaps:
             self._fill_gaps(matrix)
         return matrix, n_outside
@@ -211,7 +217,9 @@ class Encoding:
         if not self._categories:
             return matrix
         source, level, share = self._indicators[drop_first]
-        return kernels.expand(np.ascontiguousarray(matrix), source, level, share)
+        design = np.empty((len(matrix), len(source)))
+        kernels.expand(np.ascontiguousarray(matrix), source, level, share, design)
+        return design
 
     def design_names(self, drop_first: bool = True) -> list[str]:
         """'size', 'language=java', ...: one for each column of `design`."""
@@ -228,7 +236,9 @@ class Encoding:
     @functools.cached_property
     def _indicators(self) -> list[tuple[Ints, Floats, Floats]]:
         """Source, level (NaN if not an indicator) and share: with, then without, first levels."""
-        source, level, share = [], [], []
+        source: list[int] = []
+        level: list[float] = []
+        share: list[float] = []
         for k, column in enumerate(self.columns):
             size = len(column.levels) if k in self._categories else 1
             if size > MAX_INDICATORS:
@@ -271,7 +281,7 @@ class Encoding:
         """
         gaps = np.isnan(self.drivers.values[:, self.kept])
         gappy = np.flatnonzero(gaps.any(axis=0))
-        fills = np.tile([self._fill(k) for k in gappy], (len(gaps), 1))
+        fills = np.tile([self._fill(k) for k in gappy.tolist()], (len(gaps), 1))
         for fill, k in zip(fills.T, gappy, strict=True):
             known = np.flatnonzero(~gaps[:, k])
             values = self.matrix[known, k]

@@ -13,7 +13,7 @@ from .._checks import Floats, Ints, fraction, one_of, whole_number
 from .._jit import kernel
 from .._parallel import map_threads, spans
 from .._random import generator
-from ..tables.encoding import Quiet, warn_of_column_vector
+from ..tables.encoding import warn_of_column_vector
 from ..validation._folds import DEFAULT_FOLDS, Fold, k_folds, single_rows
 from ..validation._learner import Learner, Projects, estimate, fix_seed, take_rows
 from ..validation.held_out import fit_fold, map_folds
@@ -145,7 +145,7 @@ class Calibration:
         self._floor = effort.min()
         self._log_floors = np.full(n_folds, math.log(self._floor))
         floors = np.full(n, self._floor)
-        least = effort.argmin()
+        least = int(effort.argmin())
         k = least if n_folds == n else next(k for k, f in enumerate(self._folds) if least in f.test)
         floors[self._folds[k].test] = floor = effort[self._folds[k].training_rows(n)].min()
         self._log_floors[k] = math.log(floor)
@@ -172,7 +172,7 @@ class Calibration:
 
         def bound(span: tuple[int, int]) -> None:
             rows = table if len(blocks) == 1 else take_rows(table, np.arange(*span))
-            with Quiet():
+            with self.learner.inside_a_fold():
                 centers = self._fold_estimates(rows, span[1] - span[0])
             bounds[slice(*span)] = self._bounds(centers, from_the_top)
 

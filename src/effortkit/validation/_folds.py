@@ -93,7 +93,7 @@ def random_plan(
         elif groups is None:
             folds += k_folds(n, int(cv), rng, repeat)
         else:
-            fold_of_group = rng.permutation(n_units) % cv
+            fold_of_group = rng.permutation(n_units) % needed
             folds += [Fold(repeat, rows) for rows in _members(fold_of_group[groups])]
     name = f"hold-out of {test_size:.0%}" if cv == "holdout" else f"{cv}-fold cross-validation"
     name += " by group" * (groups is not None) + f", {repeats} repeats" * (repeats > 1)

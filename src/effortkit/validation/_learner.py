@@ -1,10 +1,13 @@
 """Any regressor, paired with a table in the form that it takes most cheaply."""
 
+import contextlib
 import copy
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from .._checks import Floats, Ints, as_column, is_pandas
@@ -62,6 +65,7 @@ class Learner:
         self.y = projects.y
         self._is_flat = all(map(_is_scalar, vars(self.estimator).values()))
         self.encoded = False
+        self._settings = None if hasattr(estimator, "_accepts_drivers") else get_config()
         drivers = projects.drivers
         self._like = None  # the columns to read new rows by, where the table was parsed
         self.table: Any = projects.X
@@ -95,6 +99,10 @@ class Learner:
             return error
         return None
 
+    def inside_a_fold(self) -> contextlib.AbstractContextManager[Any]:
+        """No range warnings, and the caller's scikit-learn settings, which are kept by thread."""
+        return Quiet() if self._settings is None else _quiet_with(self._settings)
+
     def fit(self, rows: Ints) -> Any:
         """A new model of these rows."""
         # A copy of an unfitted estimator is a clone, without the cost of reading its signature.
@@ -126,6 +134,12 @@ class Learner:
             if held_out is not None:
                 return model, np.array(held_out, dtype=np.float64)
         return None, np.full(len(self.y), np.nan)
+
+
+@contextlib.contextmanager
+def _quiet_with(settings: dict[str, Any]) -> Iterator[None]:
+    with Quiet(), config_context(**settings):
+        yield
 
 
 def estimate(model: Any, X: Any) -> Floats:

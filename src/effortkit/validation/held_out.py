@@ -10,7 +10,6 @@ import numpy as np
 
 from .._checks import Floats, describe_rows
 from .._parallel import count_workers, map_threads, spans, stream
-from ..tables.encoding import Quiet
 from ._folds import Fold, Plan, single_rows
 from ._learner import Learner, Projects, estimate
 
@@ -29,7 +28,7 @@ def leave_one_out(estimator: Any, X: Any, y: Any, *, workers: int | None = None)
 def fit_fold(learner: Learner, fold: Fold) -> tuple[Any, Floats]:
     """A model of the fold's training rows, and its estimates of the test rows."""
     try:
-        with Quiet():
+        with learner.inside_a_fold():
             model = learner.fit(fold.training_rows(len(learner.y)))
             return model, estimate(model, learner.take(fold.test))
     except ValueError as error:
