@@ -114,8 +114,8 @@ def audit(
         drivers=None if drivers is None else read_drivers(drivers),
         rivals=_read_rivals(rivals, own_name, estimate),
     )
-    if tasks.groups is not None and len(tasks.groups.names) > MOST_GROUPS:
-        raise ValueError(f"there are {len(tasks.groups.names):,} groups; the limit is 1,000")
+    if tasks.groups is not None and (count := len(np.unique(tasks.groups.codes))) > MOST_GROUPS:
+        raise ValueError(f"there are {count:,} groups; the limit is {MOST_GROUPS:,}")
     if tasks.started is not None:
         tasks = tasks.take(np.argsort(tasks.started, kind="stable"))
     if unestimated is not None:

@@ -1,6 +1,7 @@
 """The tasks still to be done: a log's open rows, a table of their own, or bare estimates."""
 
 import contextlib
+import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,5 +67,7 @@ def _rows(log: EstimateLog, wanted: Mask) -> Backlog:
     rows = wanted & (log.estimate > 0)
     lacking = int(wanted.sum() - rows.sum())
     notes = (f"Left out for want of an estimate: {counted(lacking, 'open task')}.",) * (lacking > 0)
-    names = log.names[rows] if rows.any() else np.empty(0, object)
+    names = np.empty(0, object)
+    if rows.any():  # naming every row of a long log would take longer than forecasting
+        names = dataclasses.replace(log, table=log.table[rows]).names
     return Backlog(names, log.estimate[rows], np.nan_to_num(log.actual[rows]), notes)

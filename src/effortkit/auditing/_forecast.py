@@ -136,7 +136,7 @@ class Forecast(Result):
             title = (
                 f"{(self.unit or 'effort').capitalize()} to allow for each point of typical tasks"
             )
-        example = f"Such as {times(rows[1][3])} times the estimates of 20 tasks, for an 80% chance."
+        example = f"For an 80% chance on 20 tasks, allow {times(rows[1][3])} times their estimates."
         return Table(headers, rows, title, [example] * (not self.in_points))
 
     def _multipliers(self) -> list[dict[str, float]]:

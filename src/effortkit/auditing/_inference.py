@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from .._checks import Floats, Ints, Mask
 
@@ -28,6 +28,10 @@ class Figure(NamedTuple):
         """The same on another scale."""
         return Figure(rising(self.value), rising(self.low), rising(self.high), self.p_value)
 
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 1e-9 or self.high < -1e-9
+
     def stands_out(self, least: float, n_tests: int = 1) -> bool:
         """Whether it is surely not zero, and large enough to matter."""
         return self.p_value * n_tests < ALARM and abs(self.value) >= least
@@ -38,6 +42,17 @@ def cut_blocks(n: int, in_time_order: bool) -> Ints:
     if not in_time_order:
         return np.arange(n) % 200
     return np.arange(n) * min(n, max(40, math.isqrt(n))) // n
+
+
+def widened(confidence: float, weights: Floats) -> float:
+    """The level to ask of a bootstrap so that it reaches `confidence` when a few blocks weigh most.
+
+    A bootstrap knows nothing of Student's t, here with Satterthwaite's degrees of freedom.
+    """
+    squares = (weights / weights.sum()) ** 2
+    freedom = max(squares.sum() ** 2 / (squares @ squares), 2.0)
+    reach = stdtrit(freedom, 0.5 + confidence / 2) / math.sqrt(max(1 - squares.sum(), 0.5))
+    return max(confidence, min(float(2 * ndtr(reach) - 1), 0.999))
 
 
 def growth(log_ratio: float) -> float:
@@ -77,10 +92,10 @@ def slope(
     spread, freedom = x @ x, len(x) - np.count_nonzero(counts) - 1
     if spread < 1e-9 or freedom < 3:
         return None
-    value = (x @ y) / spread
+    value = float(x @ y / spread)
     residuals = y - value * x
     # Block sums understate the error when x varies in only a few blocks.
-    classical = (residuals @ residuals) / freedom / spread
+    classical = float(residuals @ residuals / freedom / spread)
     return _with_interval(value, x * residuals / spread, blocks, confidence, classical)
 
 

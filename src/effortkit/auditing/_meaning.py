@@ -90,9 +90,9 @@ def _as_mean(tasks: Tasks) -> Verdict:
     overrun, loss = tasks.overrun, rmse(tasks.actual, tasks.estimate)
     detail = f"They should add up to the total, which came to {signed(overrun.value)} "
     detail += f"{tasks.span(overrun, signed)}. They held for "
-    detail += f"{percent(np.mean(tasks.log_ratio <= 0))} of tasks, and their root mean square "
+    detail += f"{percent((tasks.log_ratio <= 0).mean())} of tasks, and their root mean square "
     detail += f"error is {amount(loss, tasks.settings.unit)}."
-    if overrun.low > 0 or overrun.high < 0:
+    if overrun.excludes_zero:
         way = "low" if overrun.value > 0 else "high"
         return FLAGGED, f"Estimates meant as the mean are too {way}.", detail, overrun
     return CLEAR, "Estimates meant as the mean behave so.", detail, overrun
@@ -109,7 +109,8 @@ def _as_mode(tasks: Tasks) -> Verdict:
     detail = f"{percent(hits.value)} of actuals fell within 25% of them {tasks.span(hits)}, so "
     detail += f"their loss, the share missed, is {percent(1 - hits.value)}."
     gain = tasks.mean(near_busiest * 1.0 - near)
-    if gain.stands_out(0.1, n_tests=4):  # the busiest band was picked from several
+    # The busiest band was picked from several.
+    if gain.stands_out(0.2 * near_busiest.mean(), n_tests=4):
         detail += f" A band as wide around {times(busiest)} times the estimate holds "
         detail += f"{percent(near_busiest.mean())}."
         way = "low" if busiest > 1 else "high"

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit, logit, ndtr
 
 from .._checks import Floats
-from ..metrics import mdmre
+from ..metrics.relative import mdmre
 from ..tables.names import counted
 from ._findings import (
     CLEAR,
@@ -41,7 +41,7 @@ def check_totals(tasks: Tasks) -> Verdict:
     headline = f"In total, work took {more_or_less(overrun.value)} than estimated"
     if abs(overrun.value) < 0.005:
         return NOTED, "In total, work took what was estimated.", detail, overrun
-    if overrun.low > 0 or overrun.high < 0:
+    if overrun.excludes_zero:
         return FLAGGED, f"{headline}.", detail, overrun
     return NOTED, f"{headline}, which may be chance.", detail, overrun
 
@@ -65,7 +65,9 @@ def check_unestimated(tasks: Tasks, unestimated: Floats | None) -> Verdict:
     every = np.concatenate([tasks.actual, unestimated])
     missing = np.concatenate([np.zeros(len(tasks)), unestimated])
     figure = ratio_of_sums(missing, every, cut_blocks(len(every), False), tasks.settings.confidence)
-    figure = figure.map(lambda value: min(max(value, 0.0), 1.0))
+    # Symmetric in log odds, since a few large tasks skew it.
+    half = (figure.high - figure.value) / max(figure.value * (1 - figure.value), 1e-300)
+    figure = Figure(figure.value, *expit(logit(figure.value) + np.array([-half, half])))
     detail = f"{amount(unestimated.sum(), tasks.settings.unit)} went on tasks without an estimate: "
     detail += f"{percent(figure.value)} of all effort {tasks.span(figure)}. A plan made from "
     detail += f"estimates needs {percent(unestimated.sum() / tasks.actual.sum())} on top for them."
@@ -83,10 +85,9 @@ def check_unfinished(tasks: Tasks, unfinished: tuple[Floats, Floats] | None) -> 
     figure = share(excess > 0, np.arange(len(excess)), tasks.settings.confidence)
     weight = excess.sum() / tasks.estimate.sum()
     detail = f"Of {counted(len(excess), 'open task')} with time logged, {percent(figure.value)} "
-    detail += (
-        f"{tasks.span(figure)} are already over, by {amount(excess.sum(), tasks.settings.unit)}"
-    )
-    detail += f": {percent(weight)} of the finished tasks' estimates. The totals leave this out."
+    detail += f"{tasks.span(figure)} are already over, by "
+    detail += f"{amount(excess.sum(), tasks.settings.unit)} in all. That is {percent(weight)} of "
+    detail += "the finished tasks' estimates, and is not in their total."
     if weight >= _NOTABLE_SHARE:
         return FLAGGED, "Open tasks hide more overrun.", detail, figure
     return CLEAR, "Open tasks hide little overrun so far.", detail, figure

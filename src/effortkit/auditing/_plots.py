@@ -71,7 +71,7 @@ def plot_z(actual: Any, estimate: Any, ax: "Axes | None" = None) -> "Axes":
     """The distribution of z = estimate / actual on a log scale. The end bars hold the outliers."""
     logs = {name: -log_ratios(*pair) for name, pair in _named_pairs(actual, estimate).items()}
     ax, every = axes(ax), np.concatenate(list(logs.values()))
-    reach = max(float(np.quantile(np.abs(every), 0.99)), 0.1)
+    reach = max(float(np.quantile(np.abs(every), 0.99)), 0.15)
     half = int(np.clip(np.sqrt(len(every) / len(logs)), 4, 15))
     edges = (np.arange(-half, half + 2) - 0.5) * reach / half  # one bar is centred on z = 1
     for name, values in logs.items():
@@ -79,9 +79,11 @@ def plot_z(actual: Any, estimate: Any, ax: "Axes | None" = None) -> "Axes":
         alone = len(logs) == 1
         ax.stairs(shares, np.exp(edges), fill=alone, alpha=0.6 if alone else 1, label=name)
     ax.axvline(1, color="0.4", lw=1)
-    ticks = np.array([float(f"{z:.2g}") for z in np.exp(np.linspace(-reach, reach, 5))])
+    step = max(factor for factor in (1.05, 1.1, 1.25, 1.5, 2, 4, 10) if factor**2 <= np.exp(reach))
+    ticks = float(step) ** np.arange(-4, 5)
+    ticks = ticks[np.abs(np.log(ticks)) <= reach]
     ax.set(xscale="log", xlabel="z = estimate / actual", ylabel="Share of tasks")
-    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
     ax.minorticks_off()
     ax.yaxis.set_major_formatter("{x:.0%}")
     _legend(ax, "upper right")

@@ -8,8 +8,9 @@ import numpy as np
 
 from .._checks import Floats, Ints, Mask
 from ..tables.drivers import DATE, NOMINAL, ORDINAL, Column
+from ..tables.names import counted
 from ._findings import CLEAR, FLAGGED, Lacking, Verdict, more_or_less, percent, signed, times
-from ._inference import Figure, growth
+from ._inference import ALARM, Figure, growth
 from ._tasks import Tasks
 from ._trends import LEAST_FOR_TREND, change, course
 
@@ -26,15 +27,17 @@ class Contrast(NamedTuple):
     driver: str
     kind: str
     on_ratio: Figure
-    on_estimate: float
+    on_estimate: Figure
 
     @property
     def on_actual(self) -> float:
-        return self.on_estimate + self.on_ratio.value
+        return self.on_estimate.value + self.on_ratio.value
 
     @property
     def underrated(self) -> bool:
-        return abs(self.on_actual) >= abs(self.on_estimate)
+        """Whether it moves the actual more. Estimates that differ by chance did not use it."""
+        was_used = self.on_estimate.p_value < ALARM
+        return not was_used or abs(self.on_actual) >= abs(self.on_estimate.value)
 
 
 def contrasts(tasks: Tasks) -> list[Contrast]:
@@ -57,7 +60,7 @@ def contrasts(tasks: Tasks) -> list[Contrast]:
                 on_ratio = part.slope(part.log_ratio, members, pooled=pooled)
                 on_estimate = part.slope(log_estimate[rows], members, pooled=pooled)
                 if on_ratio is not None and on_estimate is not None:
-                    found.append(Contrast(column.name, kind, on_ratio, on_estimate.value))
+                    found.append(Contrast(column.name, kind, on_ratio, on_estimate))
                     break
     return found
 
@@ -82,17 +85,18 @@ def check_drivers(tasks: Tasks, found: list[Contrast], *, underrated: bool) -> V
         raise Lacking("columns that describe the tasks (drivers)")
     if not found:
         raise Lacking(f"a driver that splits the tasks with {_LEAST_A_SIDE} on each side")
+    found = sorted(found, key=lambda each: each.on_ratio.p_value)
     ours = [each for each in found if each.underrated == underrated]
-    ours.sort(key=lambda each: each.on_ratio.p_value)
     clear = [each for each in ours if each.on_ratio.stands_out(_NOTABLE_EFFECT, len(found))]
     first = (clear or ours or found)[0]
     figure = first.on_ratio.map(growth)
     gap = f"{signed(figure.value)} for the same estimate {tasks.span(figure, signed)}"
     if not clear:
         headline = f"No driver is clearly {'ignored' if underrated else 'overrated'}."
-        detail = f"Of {len(found)} kinds of task compared, the nearest case is {first.kind}: {gap}."
+        detail = f"Of {counted(len(found), 'kind')} of task compared, the nearest case is "
+        detail += f"{first.kind}: {gap}."
         return CLEAR, headline, detail, figure
-    estimated = more_or_less(growth(first.on_estimate), ("higher", "lower"))
+    estimated = more_or_less(growth(first.on_estimate.value), ("higher", "lower"))
     detail = f"Tasks with {first.kind} were estimated {estimated} than the others and took "
     detail += f"{more_or_less(growth(first.on_actual))}, which is {gap}."
     if others := [each.kind for each in clear[1:4]]:
@@ -189,7 +193,6 @@ def check_learning(tasks: Tasks) -> Verdict:
     if tasks.size is not None:
         tasks, implied, _, usual, _ = precedents(tasks)
         assumed, shortfall = tasks.mean(implied - usual), tasks.mean(tasks.log_ratio)
-        # The earlier tasks' mean is itself uncertain, which `shortfall` guards against.
         lead = "Against earlier tasks, effort per unit of size was estimated at"
     else:
         tasks = tasks.dated(LEAST_FOR_TREND)

@@ -10,13 +10,13 @@ from .._checks import suggest
 from .._plotting import axes, label
 from .._render import Table
 from .._results import Result
-from ._findings import CLEAR, NOTED, SKIPPED, Finding
+from ._findings import CLEAR, FLAGGED, NOTED, SKIPPED, Finding
 from ._trends import Period
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_LEADING = 6
+_LEAST_LEADING, _MOST_LEADING = 5, 7
 _LEAST_A_PERIOD = 5
 _ALWAYS_LEADING = ("totals", "trend", "scope", "costs")
 _FILLING = ("accuracy", "meaning", "overruns")
@@ -78,17 +78,28 @@ class Audit(Result):
     def leading(self) -> list[Finding]:
         """The few findings to read first."""
         ran = [finding for finding in self.findings if finding.status != SKIPPED]
-        wanted = [finding for finding in ran if finding.check in _ALWAYS_LEADING]
+        # A stated meaning has a verdict, which was asked for; an unstated one is only noted.
+        wanted = [
+            f
+            for f in ran
+            if f.check in _ALWAYS_LEADING or (f.check, f.status) == ("meaning", CLEAR)
+        ]
         wanted += [finding for finding in self.flagged if finding not in wanted]
-        wanted += [f for f in ran if f.check in _FILLING and f not in wanted]
+        filling = [f for f in ran if f.check in _FILLING and f not in wanted]
+        wanted += filling[: max(0, _LEAST_LEADING - len(wanted))]
         return [finding for finding in ran if finding in wanted[:_MOST_LEADING]]
 
     @property
     def further(self) -> list[Finding]:
-        """The other checks that ran, flagged ones first."""
+        """The other findings that have something to say, flagged ones first."""
         leading = self.leading
-        rest = [f for f in self.findings if f.status != SKIPPED and f not in leading]
-        return sorted(rest, key=lambda f: (f.status == CLEAR, f.status == NOTED))
+        rest = [f for f in self.findings if f.status in (FLAGGED, NOTED) and f not in leading]
+        return sorted(rest, key=lambda finding: not finding.flagged)
+
+    @property
+    def clear(self) -> list[Finding]:
+        leading = self.leading
+        return [f for f in self.findings if f.status == CLEAR and f not in leading]
 
     @property
     def particular_to_groups(self) -> dict[str, list[Finding]]:
@@ -136,8 +147,9 @@ class Audit(Result):
             sentences("Findings", [f"{i}. {f.text}" for i, f in enumerate(self.leading, 1)]),
             self.group_table(),
             sentences("Particular to a group", by_group),
-            sentences("Further checks", [f"- {finding.text}" for finding in self.further]),
+            sentences("Further findings", [f"- {finding.text}" for finding in self.further]),
             self.period_table(),
+            sentences("Checked and clear", [f"- {finding.headline}" for finding in self.clear]),
             sentences("Not checked", [f"- {finding.text}" for finding in self.skipped]),
         ]
         return [table for table in tables if table.rows or table.notes]

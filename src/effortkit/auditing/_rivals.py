@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._checks import Floats
-from ..metrics import get_measure, mre, score
+from ..metrics import get_measure, score
+from ..metrics.relative import mre
 from ._findings import CLEAR, FLAGGED, Lacking, Verdict, percent, signed
 from ._inference import Figure, growth
 from ._tasks import Tasks

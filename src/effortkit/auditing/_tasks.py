@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats, Ints, Mask
-from ..metrics import mre
+from ..metrics.relative import mre
 from ..studies import bootstrap
 from ..tables.drivers import Drivers
 from ..uncertainty._history import TIE_TOLERANCE, log_ratios
@@ -134,9 +134,10 @@ class Tasks:
         if len(self) < LEAST_FOR_INTERVAL:
             return Figure(value)
         # With the two swapped, total_bias is this ratio.
-        sums = np.bincount(self.blocks, self.estimate), np.bincount(self.blocks, actual)
-        options: Any = {"confidence": self.settings.confidence, "rng": self.settings.seed}
-        interval = bootstrap(*sums, ["total_bias"], **options)["total_bias"]
+        sums: Any = np.bincount(self.blocks, self.estimate), np.bincount(self.blocks, actual)
+        level = _inference.widened(self.settings.confidence, sums[0])
+        intervals = bootstrap(*sums, ["total_bias"], confidence=level, rng=self.settings.seed)
+        interval = intervals["total_bias"]
         return Figure(value, min(interval.low, value), max(interval.high, value))
 
     def share(self, hits: Mask) -> Figure:

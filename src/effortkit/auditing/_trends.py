@@ -23,6 +23,7 @@ from ._tasks import Tasks
 
 LEAST_FOR_TREND = 20
 _NOTABLE_CHANGE = 0.05
+_WORTH_NAMING = 0.1  # a p-value, after allowing for the number of projects
 _MOST_PERIODS = 16
 _TASKS_A_PERIOD = 15
 
@@ -71,38 +72,44 @@ def check_trend(tasks: Tasks) -> Verdict:
             if without.value / figure.value < 0.5:
                 cause = ", mostly through exact matches"
     detail += _projects_apart(tasks, tasks.close, figure)
-    if not moved:
-        return NOTED, "Accuracy shows no clear trend.", detail, figure
     way = "improving" if figure.value > 0 else "falling"
-    return FLAGGED, f"Accuracy is {way}{cause}.", detail, figure
+    if moved:
+        return FLAGGED, f"Accuracy is {way}{cause}.", detail, figure
+    if figure.excludes_zero:
+        return NOTED, f"Accuracy may be {way}.", detail, figure
+    return NOTED, "Accuracy shows no clear trend.", detail, figure
 
 
 def _change_in_share(tasks: Tasks, hits: Mask) -> Figure:
-    return change(tasks, hits).map(lambda value: min(max(value, -1.0), 1.0))
+    return change(tasks, hits).map(_within_one)
+
+
+def _within_one(value: float) -> float:
+    return min(max(value, -1.0), 1.0)
 
 
 def _projects_apart(tasks: Tasks, hits: Mask, overall: Figure) -> str:
-    """Sentences on single projects that moved, and on a pooled trend that misleads."""
+    """Sentences on the project that moved most, and on a pooled trend that misleads."""
     if tasks.within is None or tasks.projects is None:
         return ""
     along, confidence = progress(tasks), tasks.settings.confidence
     changes = {
-        name: slope(hits[rows] * 1.0, along[rows], tasks.blocks[rows], confidence)
+        name: slope(hits[rows].astype(np.float64), along[rows], tasks.blocks[rows], confidence)
         for name, rows in tasks.projects.members().items()
         if len(rows) >= 2 * LEAST_FOR_TREND
     }
-    moved = [
-        (name, min(max(figure.value, -1.0), 1.0))
-        for name, figure in changes.items()
-        if figure is not None and figure.stands_out(_NOTABLE_CHANGE, len(changes))
-    ]
-    largest = sorted(moved, key=lambda pair: -abs(pair[1]))[:3]
-    listed = ", ".join(f"{name} {points(value)}" for name, value in largest)
-    text = f" Projects that clearly moved: {listed}." if moved else ""
+    tested = [(figure.p_value, name, figure) for name, figure in changes.items() if figure]
+    text = ""
+    if tested and min(tested)[0] * len(tested) < _WORTH_NAMING:
+        _, name, figure = min(tested)
+        figure = figure.map(_within_one)
+        text = f" The clearest change is in {name}: {points(figure.value)} "
+        text += f"{tasks.span(figure, points)}."
     pooled = tasks.slope(hits, progress(tasks, pooled=True), pooled=True)
     differs = pooled is not None and not overall.low <= pooled.value <= overall.high
     if pooled is not None and differs and abs(pooled.value - overall.value) >= _NOTABLE_CHANGE:
-        text += f" Pooled, it reads {points(pooled.value)}, because the mix of projects changed."
+        text += f" Pooled, it reads {points(_within_one(pooled.value))}, "
+        text += "because the mix of projects changed."
     return text
 
 
@@ -153,10 +160,12 @@ def check_overrun_trend(tasks: Tasks) -> Verdict:
     detail += f"points {course(tasks)} {tasks.span(figure, points)}, with "
     detail += "p < 0.001." if figure.p_value < 0.001 else f"p = {figure.p_value:.2g}."
     detail += _projects_apart(tasks, tasks.large_overrun, figure)
-    if not figure.stands_out(0.03):
-        return CLEAR, "Large overruns show no clear trend.", detail, figure
     way = "more" if figure.value > 0 else "less"
-    return FLAGGED, f"Large overruns are becoming {way} common.", detail, figure
+    if figure.stands_out(0.03):
+        return FLAGGED, f"Large overruns are becoming {way} common.", detail, figure
+    if figure.excludes_zero:
+        return NOTED, f"Large overruns may be becoming {way} common.", detail, figure
+    return CLEAR, "Large overruns show no clear trend.", detail, figure
 
 
 def overruns_by_period(tasks: Tasks) -> tuple[Period, ...]:

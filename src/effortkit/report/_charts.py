@@ -5,7 +5,6 @@ import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,7 +20,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a94a0",
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=["#1f5fa8", "#c2571a"]),
+    "axes.prop_cycle": "cycler(color=['#1f5fa8', '#c2571a'])",
 }
 
 

@@ -1,6 +1,7 @@
 """The distribution of actual / estimate among past tasks of a like size, newer ones first."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -49,7 +50,7 @@ class RatioTables:
         self._residuals = residuals[order[: len(order) - tied.sum()]]
         self._classes, self._class_of = np.unique(_classify(sizes[order]), return_inverse=True)
         self._ages = (len(order) - 1 - order) / half_life
-        self._weights: dict[int, tuple[Floats, Floats, Floats]] = {}
+        self._weights: dict[int, Any] = {}
         self._rows: dict[int, Floats] = {}
         _, sums, squares = self._weigh(0)
         remembered = sums.sum() ** 2 / squares.sum()

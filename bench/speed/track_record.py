@@ -1,0 +1,74 @@
+"""Forecasts from a track record, the audit and the report.
+
+No library does these jobs, so the peers are the same work in NumPy, SciPy and statsmodels.
+"""
+
+import warnings
+
+import numpy as np
+
+import effortkit as ek
+from effortkit.tables import estimate_log
+from effortkit.uncertainty import TrackRecord
+
+from ..generated_logs import export, history
+from ..harness import Case
+
+
+def numpy_total(actual, estimate, new, n_draws):
+    """Ratios of the 500 nearest estimates, joined by a normal copula of a given correlation."""
+    from scipy.special import ndtr
+
+    rng, ratios, sizes = np.random.default_rng(0), actual / estimate, np.log(estimate)
+    distinct, rows = np.unique(new, return_inverse=True)
+    nearest = np.argpartition(np.abs(sizes - np.log(distinct)[:, None]), 500)[:, :500]
+    table = np.sort(ratios[nearest])
+    shared = 0.15 * rng.standard_normal((n_draws, 1), np.float32)
+    scores = shared + 0.99 * rng.standard_normal((n_draws, len(new)), np.float32)
+    return np.quantile(table[rows, (ndtr(scores) * 499.9).astype(np.intp)] @ new, [0.1, 0.9])
+
+
+def _total(n_past, n_new, n_draws):
+    rng = np.random.default_rng(0)
+    actual, estimate = history("ties", n_past, rng)
+    new = history("ties", n_new, rng)[1]
+    return (
+        lambda: TrackRecord().fit(actual, estimate).total(new).interval(0.8),
+        lambda: numpy_total(actual, estimate, new, n_draws),
+    )
+
+
+def _audit(n):
+    import statsmodels.formula.api as smf
+    from scipy.stats import bootstrap
+
+    log = estimate_log(export(n))
+    rows = log.table[log.used].assign(a=log.actual[log.used], e=log.estimate[log.used])
+    rows = rows.assign(y=np.log(rows.a / rows.e), t=np.linspace(0, 1, len(rows)))
+    rows = rows.assign(
+        block=(rows.t * 99).astype(int), close=1.0 * (abs(1 - rows.e / rows.a) <= 0.25)
+    )
+    rows = rows.assign(large=1.0 * (rows.a - rows.e > np.maximum(0.3 * rows.e, 3)))
+
+    def theirs():
+        sums = rows.groupby("block")[["a", "e"]].sum()
+        bootstrap((sums.a, sums.e), lambda a, e, axis: a.sum(axis) / e.sum(axis), paired=True)
+        for formula in ("close ~ t", "large ~ t", "y ~ t", "y ~ np.log(e)", "y ~ Team + Type"):
+            with warnings.catch_warnings(action="ignore"):
+                smf.ols(formula, rows).fit(cov_type="cluster", cov_kwds={"groups": rows.block})
+
+    options = {"order_by": rows.Created, "drivers": rows[["Team", "Type"]]}
+    return lambda: ek.audit(rows.a, rows.e, **options), theirs
+
+
+def cases():
+    peer = "NumPy: the draws alone, with no drift or correlation learnt"
+    yield Case(
+        "TrackRecord: fit 10,000 tasks, total of 20", peer, None, lambda: _total(10_000, 20, 8192)
+    )
+    yield Case(
+        "TrackRecord: fit 10,000 tasks, total of 2,000", peer, 2, lambda: _total(10_000, 2000, 2048)
+    )
+    peer = "statsmodels and SciPy: six of its checks"
+    yield Case("audit of 1,000 tasks", peer, 2, lambda: _audit(1000))
+    yield Case("audit of 100,000 tasks", peer, 2, lambda: _audit(100_000))

@@ -1,0 +1,89 @@
+import pytest
+
+# Every finished task took twice its estimate.
+HISTORY = "key,status,estimate (hours),time spent (hours)\n" + "".join(
+    f"A-{i},Done,{2 + i % 7},{2 * (2 + i % 7)}\n" for i in range(40)
+)
+OPEN = "A-41,Open,4,\nA-42,In Progress,8,5\nA-43,Cancelled,8,\nA-44,Open,,1\n"
+
+
+def test_open_rows_are_the_backlog_less_the_time_logged(run):
+    document = run.json("forecast", "-", "--budget", 20, input=HISTORY + OPEN)
+    assert [task["task"] for task in document["tasks"]] == ["A-41", "A-42"]
+    assert [task["p80"] for task in document["tasks"]] == pytest.approx([8, 11])
+    assert document["total"]["p90"] == pytest.approx(19)
+    assert document["chance_within_budget"] == 1
+    assert any("want of an estimate: 1 open task" in line for line in document["summary"])
+    assert (
+        run.json("forecast", "-", "--budget", 18, input=HISTORY + OPEN)["chance_within_budget"] == 0
+    )
+
+
+def test_without_a_backlog_it_gives_multipliers(run):
+    document = run.json("forecast", "-", input=HISTORY)
+    assert document["total"] is None
+    assert [row["tasks"] for row in document["multipliers"]] == [1, 20, 100]
+    assert [row["p80"] for row in document["multipliers"]] == pytest.approx([2, 2, 2])
+    assert document["backtest"]["tasks"]["coverage"] == 1
+
+
+@pytest.mark.parametrize(
+    ("backlog", "expected"),
+    [
+        ("task,estimate\na,3\nb,5\n", 16),
+        ("task,estimate (hours),logged\na,3,1\nb,5,\n", 15),
+        ("task,status,estimate (hours)\na,Done,3\nb,To Do,5\n", 10),
+    ],
+)
+def test_a_second_file_is_the_backlog(run, tmp_path, backlog, expected):
+    (tmp_path / "next.csv").write_text(backlog)
+    document = run.json("forecast", "-", tmp_path / "next.csv", input=HISTORY + OPEN)
+    assert document["total"]["p50"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("header", ["story points", "estimate (days)"])
+def test_a_backlog_in_another_unit_is_refused(run, tmp_path, header):
+    (tmp_path / "next.csv").write_text(f"task,{header}\na,3\n")
+    result = run("forecast", "-", tmp_path / "next.csv", input=HISTORY)
+    assert result.exit_code == 2
+    assert "hours" in result.stderr.splitlines()[-1]
+
+
+def test_story_points_are_forecast_in_hours(run):
+    text = HISTORY.replace("estimate (hours)", "story points")
+    assert (
+        "8 points, need at most 16 hours" in run("forecast", "-", "--new", "3,5", input=text).stdout
+    )
+
+
+def test_csv_holds_every_task_and_the_total(run):
+    new = ",".join(["3"] * 30)
+    lines = run("forecast", "-", "--new", new, "--format", "csv", input=HISTORY).stdout.splitlines()
+    assert (lines[0], len(lines)) == ("task,estimate,logged,P50,P80,P90", 32)
+    assert lines[-1].startswith("total,90")
+
+
+def test_a_jira_export_needs_no_options(run, public_data):
+    printed = run("forecast", public_data("awkward/jira-export.csv")).stdout
+    assert "never estimated took 19%" in printed
+    assert "only from tasks finished before" in printed
+
+
+def test_a_short_history_is_forecast_but_called_untested(run):
+    assert "untested" in run("forecast", "-", input="\n".join(HISTORY.splitlines()[:8])).stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "rows", "message"),
+    [
+        ([], 4, "at least 5 finished tasks"),
+        (["--new", "3,x"], 40, "list of numbers"),
+        (["--new", "3,0"], 40, "above zero"),
+        (["--budget", "-1"], 40, "budget"),
+        (["other.csv", "--new", "3"], 40, "not both"),
+    ],
+)
+def test_bad_input_gets_one_message(run, options, rows, message):
+    result = run("forecast", "-", *options, input="\n".join(HISTORY.splitlines()[: rows + 1]))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr

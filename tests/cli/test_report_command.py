@@ -1,0 +1,27 @@
+def test_a_jira_export_needs_no_options(run, public_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run("report", public_data("awkward/jira-export.csv")).exit_code == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "19% of the work was never estimated" in page
+    assert "Twenty typical tasks" in page
+
+
+def test_the_same_input_gives_the_same_page(run, tmp_path):
+    run("report", "-o", tmp_path / "page.html")
+    assert (
+        run("report", "-o", "-").stdout.strip()
+        == (tmp_path / "page.html").read_text("utf-8").strip()
+    )
+
+
+def test_the_input_is_never_overwritten(run, tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("estimate,actual\n1,2\n")
+    assert run("report", path, "-o", path).exit_code == 2
+    assert path.read_text() == "estimate,actual\n1,2\n"
+
+
+def test_a_failure_leaves_the_old_page(run, tmp_path):
+    (page := tmp_path / "page.html").write_text("old")
+    assert run("report", "--by", "nothing", "-o", page).exit_code == 2
+    assert page.read_text() == "old"

@@ -1,0 +1,78 @@
+import base64
+import html
+import json
+import re
+
+import numpy as np
+import pytest
+
+from bench.generated_logs import export
+from bench.report_picture import BROWSER, open_in_browser
+from effortkit.report import render_report
+
+ODD = "<script>document.title='run'</script><img src=x>{{ 7 * 7 }}" + "W" * 80
+# The page forbids scripts, so a frame of the same origin measures it from outside.
+FRAME = """<iframe style="width: {width}px; height: 800px; border: 0" srcdoc="{page}"
+onload="const page = this.contentDocument, root = page.documentElement;
+  page.querySelectorAll('details').forEach(each => each.open = true);
+  document.body.append(JSON.stringify({{
+    title: page.title, overflow: root.scrollWidth - root.clientWidth,
+    images: [...page.images].map(image => image.naturalWidth > 0),
+    requests: this.contentWindow.performance.getEntriesByType('resource').length,
+    top: page.querySelector('.leading li').getBoundingClientRect().bottom}}))"></iframe>"""
+
+
+@pytest.fixture(scope="module")
+def page():
+    table = export(400).replace({"Mobile": ODD, "Bug": ODD, "APP-400": ODD})
+    table = table.rename(columns={"Team": f"Team {ODD}"})
+    table.attrs["source"] = ODD
+    return render_report(table, by=f"Team {ODD}", budget=150)
+
+
+def test_findings_come_first_then_the_promise_then_charts(page):
+    marks = ["In total, work took", "What to promise", "chance of fitting a budget", "<img"]
+    places = [page.index(mark) for mark in marks]
+    assert places == sorted(places)
+
+
+def test_users_text_stays_text(page):
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert "{{ 7 * 7 }}" in page
+
+
+def test_nothing_is_fetched_from_outside(page):
+    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert len(sources) == 7
+    assert all(source.startswith("data:") for source in sources)
+    for source in sources[1:]:
+        image = base64.b64decode(source.split(",")[1]).decode()
+        assert not re.search(r'href="(?!#|data:)', image)
+
+
+def test_a_long_log_makes_a_small_page():
+    assert len(render_report(export(5000)).encode()) < 1_000_000
+
+
+def test_mixed_meanings_get_sections_of_their_own():
+    table = export(8).assign(Status="Done", meaning=["median", "p80"] * 4)
+    table["Time spent (hours)"] = np.arange(1.0, 9)
+    page = render_report(table)
+    assert page.count("<h2>Findings</h2>") == page.count("A forecast needs at least 5") == 2
+    assert "Estimates meant as P80" in page
+
+
+@pytest.mark.skipif(BROWSER is None, reason="no Chromium on PATH")
+def test_it_fits_a_desktop_and_a_phone(page, tmp_path):
+    frames = "".join(FRAME.format(width=width, page=html.escape(page)) for width in (1280, 360))
+    (tmp_path / "frames.html").write_text(
+        f"<!DOCTYPE html><meta charset=utf-8><body>{frames}", "utf-8"
+    )
+    dom = open_in_browser(tmp_path / "frames.html", "--dump-dom")
+    views = [json.loads(view) for view in re.findall(r'\{"title".*?"top":[\d.]+\}', dom)]
+    assert len(views) == 2
+    for view in views:
+        assert view["title"].startswith("Estimates in")
+        assert (view["overflow"], view["requests"], view["images"]) == (0, 0, [True] * 6)
+        assert view["top"] < 800
