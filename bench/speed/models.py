@@ -50,7 +50,7 @@ def grnn_predict(d):
 
 
 def leave_one_out(name, n, d):
-    """The peer refits the same estimator: no scikit-learn model is quicker to refit."""
+    """The peer refits the same estimator, so both give the same estimates."""
     from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
     import effortkit as ek

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._checks import Floats, Ints, Mask
-from .._jit import inline
+from .._jit import helper, inline
 
 # Vector loops run 32 values at a time; a block that is a multiple of it has no scalar tail.
 _LANES = 32
@@ -31,6 +31,21 @@ class Layout:
         return arranged
 
 
+@helper
+def aligned_empty(size: int) -> Floats:
+    """An array that starts on a cache line. Vector loads that straddle two take twice as long."""
+    spare = np.empty(size + 8)
+    skip = -(np.int64(spare.ctypes.data) // 8) % 8
+    return spare[skip : skip + size]
+
+
+def aligned(array: Floats) -> Floats:
+    """A C-ordered copy that starts on a cache line."""
+    copy = aligned_empty(array.size).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def block_length(n_projects: int, longest: int) -> int:
     """The length of the fewest equal blocks, none above `longest`, that hold the projects."""
     return _LANES * math.ceil(n_projects / math.ceil(n_projects / longest) / _LANES)
@@ -44,7 +59,7 @@ def cut_into_blocks(rows: Floats, order: Ints, length: int) -> tuple[Floats, Flo
     n_blocks = math.ceil(len(order) / length)
     places = np.arange(n_blocks * length).reshape(n_blocks, length)
     values = rows[order[np.minimum(places, len(order) - 1)]].transpose(0, 2, 1)
-    return np.ascontiguousarray(values), np.where(places < len(order), 0.0, np.inf)
+    return aligned(values), aligned(np.where(places < len(order), 0.0, np.inf))
 
 
 @inline

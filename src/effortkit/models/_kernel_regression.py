@@ -6,10 +6,17 @@ from .._checks import Floats, Ints, Mask
 from .._jit import kernel
 from .._parallel import map_threads, spans
 from .._vectormath import bits_of, exp, from_bits
-from ._distances import Layout, block_distances, block_length, cut_into_blocks
+from ._distances import (
+    Layout,
+    aligned,
+    aligned_empty,
+    block_distances,
+    block_length,
+    cut_into_blocks,
+)
 
-_LONGEST_BLOCK = 512
-_PAIRS_A_CALL = 2**18
+_BLOCK_VALUES = 4096  # a block stays in the first cache while every query passes over it
+_PAIRS_A_CALL = 2**17
 _NEGLIGIBLE = 1e-150  # its square would be subnormal, which is slow
 
 
@@ -22,11 +29,11 @@ class KernelSmoother:
     def __init__(self, points: Floats, values: Floats, is_category: Mask) -> None:
         self._layout = Layout(is_category)
         self._n_points = len(points)
-        length = block_length(len(points), _LONGEST_BLOCK)
+        length = block_length(len(points), max(64, _BLOCK_VALUES // (self._layout.width + 1)))
         self._blocks, self._start = cut_into_blocks(
             self._layout.arrange(points), np.arange(len(points)), length
         )
-        self._values = np.resize(values, self._start.shape)
+        self._values = aligned(np.resize(values, self._start.shape))
 
     def means(
         self, queries: Floats, bandwidth: float, n_bandwidths: int = 1, without: Ints | None = None
@@ -64,7 +71,7 @@ def _smooth(
     """Weights are relative to the nearest project so far, so their sum never underflows."""
     n_blocks, width, length = blocks.shape
     n_queries, n_bandwidths = means.shape
-    weights, unscaled = np.empty(length), np.empty(width)
+    weights, unscaled = aligned_empty(length), np.empty(width)
     totals, nearest = np.empty((n_queries, n_bandwidths)), np.empty(n_queries)
     for j in range(width):
         unscaled[j] = 1.0
@@ -79,7 +86,7 @@ def _smooth(
             if 0 <= skipped[q] - b * length < length:
                 weights[skipped[q] - b * length] = np.inf
             # Floats from zero up sort as their bits do, and a minimum of integers vectorises.
-            least_bits = bits_of(nearest[q])
+            least_bits: int = bits_of(nearest[q])  # type: ignore[call-arg]
             for i in range(length):
                 least_bits = min(least_bits, bits_of(weights[i]))
             least = from_bits(least_bits)

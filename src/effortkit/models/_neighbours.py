@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import Floats, Ints, Mask
 from .._jit import inline, kernel
 from .._parallel import map_threads, spans
-from ._distances import Layout, block_distances, block_length, cut_into_blocks
+from ._distances import Layout, aligned_empty, block_distances, block_length, cut_into_blocks
 
 _LONGEST_BLOCK = 128
 _FEW_PROJECTS = 1024  # below this, sorting projects into boxes costs more than it saves
@@ -70,7 +70,7 @@ class NeighbourSearch:
             part = slice(*span)
             own = factors if scales is None else factors[part]
             arranged = self._layout.arrange(np.clip(queries[part], -_FURTHEST, _FURTHEST))
-            outputs = [array[part] for array in found]
+            outputs = found.rows[part], found.distances[part], found.mean[part]
             _search(*blocks, self._layout.n_numbers, arranged, own, skipped[part], *outputs)
 
         map_threads(search, spans(n_queries, max(64, _PAIRS_A_CALL // n_points)))
@@ -133,7 +133,7 @@ def _search(
 ) -> None:
     n_blocks, _, length = blocks.shape
     k = all_rows.shape[1]
-    bounds, squares = np.empty(n_blocks), np.empty(length)
+    bounds, squares = np.empty(n_blocks), aligned_empty(length)
     for q in range(len(queries)):
         query, scale = queries[q], scales[min(q, len(scales) - 1)]
         rows, best = all_rows[q], all_distances[q]

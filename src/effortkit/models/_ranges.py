@@ -21,6 +21,7 @@ class Ranges(NamedTuple):
     high: Floats
     least_effort: Floats
     most_effort: Floats
+    headroom: float = _SLACK
 
     @classmethod
     def of(cls, encoding: Encoding, y: Floats) -> Self:
@@ -36,7 +37,8 @@ class Ranges(NamedTuple):
         """Hold `estimates`, in place, to a third of the least effort and three times the most.
 
         The limits move in proportion to the driver that lies furthest beyond its range. So a
-        project ten times as large can cost ten times as much, but not e^10 times.
+        project ten times as large can cost ten times as much, but not e^10 times. A smaller
+        `headroom` replaces the three within the range, and rises to it beyond.
         """
         _limit(estimates, X, *self)
         return estimates
@@ -60,11 +62,17 @@ def _ranges_without_each(X: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _limit(
-    estimates: Floats, X: Floats, low: Floats, high: Floats, least: Floats, most: Floats
+    estimates: Floats,
+    X: Floats,
+    low: Floats,
+    high: Floats,
+    least: Floats,
+    most: Floats,
+    headroom: float,
 ) -> None:
     for i in range(len(X)):
         fold = min(i, len(low) - 1)
-        floor, ceiling = least[fold, 0] / _SLACK, most[fold, 0] * _SLACK
+        floor, ceiling = least[fold, 0] / _SLACK, most[fold, 0] * headroom
         if floor <= estimates[i] <= ceiling:
             continue
         shrink = growth = 1.0
@@ -72,7 +80,9 @@ def _limit(
             growth = max(growth, abs(X[i, j]) / max(-low[fold, j], high[fold, j]))
             if low[fold, j] > 0:
                 shrink = min(shrink, max(X[i, j] / low[fold, j], LEAST_SHARE))
-        if estimates[i] < floor * shrink:
-            estimates[i] = floor * shrink
-        elif estimates[i] > ceiling * growth:
-            estimates[i] = ceiling * growth
+        floor *= shrink
+        ceiling *= growth * min(growth, _SLACK / headroom)
+        if estimates[i] < floor:
+            estimates[i] = floor
+        elif estimates[i] > ceiling:
+            estimates[i] = ceiling

@@ -35,7 +35,7 @@ def restore(values: Floats, scale: int) -> Floats:
 
 def changes_domain(X: Floats, low_without: Floats) -> Mask:
     """Rows that `rescale` would raise, or that rule out a scale, were they not in training."""
-    return ((LEAST_SHARE * low_without > X) & (low_without >= 0)).any(axis=1)
+    return np.asarray(((LEAST_SHARE * low_without > X) & (low_without >= 0)).any(axis=1))
 
 
 def ratio_scales(encoding: Encoding) -> Ints:

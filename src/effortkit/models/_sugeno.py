@@ -10,6 +10,7 @@ import numpy as np
 from .._checks import Floats, Ints
 from .._jit import kernel
 from .._vectormath import exp
+from ._distances import aligned_empty
 
 _TILE = 5
 _FAINTEST = -200.0  # products of two such strengths stay clear of slow subnormal numbers
@@ -25,7 +26,10 @@ class Batch:
         self.size = n
         self.terms, self.target = np.zeros((1 + d, length)), np.zeros(length)
         self.terms[0, :n], self.terms[1:, :n], self.target[:n] = 1.0, inputs.T, target
-        self.strengths, self.outputs = np.empty((n_rules, length)), np.empty(length)
+        self.strengths, self.outputs = (
+            aligned_empty(n_rules * length).reshape(n_rules, length),
+            np.empty(length),
+        )
 
     def fire(self, sets: Floats, rules: Ints) -> None:
         """Set `strengths`: the product of each rule's memberships, over the sum for all rules."""
@@ -99,7 +103,7 @@ def _normal_equations(terms: Floats, target: Floats, strengths: Floats, system: 
     """
     (n_rules, n), width = strengths.shape, len(terms)
     n_pairs = width * (width + 1) // 2
-    products, sums = np.empty((_TILE, n)), np.empty((2, _TILE))
+    products, sums = aligned_empty(_TILE * n).reshape((_TILE, n)), np.empty((2, _TILE))
     pairs = np.empty((_TILE, 2), np.int64)
     p0, p1, p2, p3, p4 = products[0], products[1], products[2], products[3], products[4]
     a = b = 0

@@ -18,6 +18,10 @@ from ._scales import (
     restore,
 )
 
+# With no term left out or shrunk, a rare mix of drivers can be priced at many times any past
+# project. So the ceiling lies just above the largest effort, actual or fitted.
+_HEADROOM = 1.25
+
 
 class ATLM(EffortRegressor):
     """Least squares after each column, effort too, is put on its least skewed scale.
@@ -47,8 +51,11 @@ class ATLM(EffortRegressor):
     def _fit(self, X: Floats, y: Floats) -> None:
         table = np.column_stack([X, y])
         self._scales = least_skewed(table, self._candidates())[0]
-        self._plane = self._regress(table, self._scales)[0]
-        self._ranges = Ranges.of(self.encoding_, y)
+        self._plane, design, _ = self._regress(table, self._scales)
+        fitted = restore(self._plane.predict(design).max(keepdims=True), self._scales[-1])
+        ranges = Ranges.of(self.encoding_, y)
+        most = np.maximum(ranges.most_effort, fitted)
+        self._ranges = ranges._replace(most_effort=most, headroom=_HEADROOM)
         self.effort_scale_ = SCALE_NAMES[self._scales[-1]]
         self.coef_, self.intercept_ = self._plane.coef, self._plane.intercept
 
@@ -69,6 +76,8 @@ class ATLM(EffortRegressor):
             group, rows = rows[alike], rows[~alike]
             plane, design, target = self._regress(table, scales)
             held_out[group] = restore(plane.leave_one_out(design[group], target[group]), scales[-1])
+        # Only a refit can tell the largest fitted effort, and so the ceiling.
+        held_out[held_out > _HEADROOM * ranges.most_effort[:, 0]] = np.nan
         return ranges.limit(held_out, X)
 
     def _candidates(self) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._checks import Floats, Mask, describe_rows, one_of, whole_number
 from .._linalg import least_squares
-from .._render import Table, format_number
+from .._render import Table
 from ..fuzzy import MamdaniSystem, Trapezoid
 from ..tables.encoding import warn_extrapolation
 from ._base import EffortRegressor
@@ -124,14 +124,13 @@ def _input_sets(low: float, step: float, count: int) -> list[Trapezoid]:
 def _output_sets(low: float, step: float, count: int) -> list[Trapezoid]:
     corners = [low + i * step for i in range(-1, count + 1)]
     return [
-        Trapezoid(a, peak, peak, d, name=f"about {format_number(_rounded(math.exp(peak)))}")
+        Trapezoid(a, peak, peak, d, name=f"about {_rounded(math.exp(peak)):,.12g}")
         for a, peak, d in zip(corners, corners[1:], corners[2:], strict=False)
     ]
 
 
 def _rounded(effort: float) -> float:
-    rounded = float(f"{effort:.3g}")
-    return int(rounded) if rounded.is_integer() else rounded
+    return float(f"{effort:.3g}")
 
 
 def _correlated(inputs: Floats, logs: Floats) -> Mask:

@@ -88,7 +88,7 @@ class Voting(EffortRegressor):
             raise ValueError(
                 f"tolerance must be a number from 0 up (0.1 means 10%), not {self.tolerance!r}"
             )
-        self._tolerance = float(self.tolerance)
+        self._tolerance: float = float(self.tolerance)
         self.models_: dict[str, Any] = {}
         for name, template in self._templates():
             if not (hasattr(template, "fit") and hasattr(template, "predict")):

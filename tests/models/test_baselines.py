@@ -1,0 +1,128 @@
+"""ATLM, LP4EE and Analogy, against slow and obvious versions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.optimize import linprog
+from scipy.stats import skew
+from sklearn.neighbors import KNeighborsRegressor
+
+from bench.accuracy.lp4ee import PUBLISHED, held_out_error
+from effortkit.models import ATLM, LP4EE, Analogy
+from effortkit.models._least_absolute import LeastAbsoluteFit
+from effortkit.models._neighbours import NeighbourSearch
+
+pytestmark = pytest.mark.filterwarnings("ignore::effortkit._checks.ExtrapolationWarning")
+
+
+def test_atlm_is_least_squares_on_the_least_skewed_scales():
+    rng = np.random.default_rng(1)
+    n = 300
+    frame = pd.DataFrame(
+        {
+            "size": rng.lognormal(4, 1, n),
+            "area": rng.uniform(0, 9, n) ** 2,
+            "change": rng.lognormal(0, 0.5, n) - 1,
+            "files": rng.geometric(0.2, n) - 1.0,
+            "language": rng.choice(["c", "go", "java"], n),
+        }
+    )
+    y = frame["size"] * np.where(frame["language"] == "c", 9, 5) * rng.lognormal(0, 0.3, n)
+    model = ATLM().fit(frame, y)
+    assert model.scales_ == {
+        "size": "log",
+        "area": "sqrt",
+        "change": "none",  # skewed, but negative in places
+        "files": "sqrt",  # a zero rules out the log
+        "language": "none",
+    }
+    assert abs(skew(np.log(y))) < abs(skew(np.sqrt(y))) < abs(skew(y))
+    assert model.effort_scale_ == "log"
+    scaled = frame.assign(size=np.log(frame["size"]), **np.sqrt(frame[["area", "files"]]))
+    design = sm.add_constant(pd.get_dummies(scaled, drop_first=True, dtype=float))
+    reference = sm.OLS(np.log(y), design).fit()
+    np.testing.assert_allclose([model.intercept_, *model.coef_], reference.params, rtol=1e-8)
+    np.testing.assert_allclose(model.predict(frame), np.exp(reference.fittedvalues))
+
+
+@pytest.mark.parametrize("kind", ["skewed", "centred", "switches", "twins", "exact"])
+def test_least_absolute_error_reaches_the_linear_programme_s_optimum(kind):
+    rng = np.random.default_rng(0)
+    for n, d in [(3, 8), (12, 1), (40, 6), (150, 25)]:
+        X = {
+            "centred": rng.normal(0, 1, (n, d)),
+            "switches": rng.integers(0, 2, (n, d)).astype(float),
+            "twins": np.repeat(rng.integers(1, 4, (n, d)) / 10, 2, axis=1),
+        }.get(kind, rng.lognormal(0, 2, (n, d)))
+        y = X.sum(axis=1) if kind == "exact" else rng.integers(1, 6, n).astype(float)
+        weights = LeastAbsoluteFit(X, y).weights
+        slack = np.eye(n)
+        costs = np.r_[np.zeros(X.shape[1]), np.ones(2 * n)]
+        optimum = linprog(costs, A_eq=np.c_[X, slack, -slack], b_eq=y).fun
+        assert (weights >= 0).all()
+        assert np.abs(y - X @ weights).sum() == pytest.approx(optimum, abs=1e-8 * y.sum())
+
+
+def test_a_fit_in_many_short_calls_is_the_same_fit(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(0, 1, (80, 5))
+    y = X.sum(axis=1) * rng.lognormal(0, 0.3, 80)
+    whole = LeastAbsoluteFit(X, y).weights
+    monkeypatch.setattr("effortkit.models._least_absolute._WORK_A_CALL", 1)
+    np.testing.assert_allclose(LeastAbsoluteFit(X, y).weights, whole)
+
+
+def test_lp4ee_has_a_weight_for_each_level_and_ignores_units():
+    frame = pd.DataFrame({"size": [1.0, 2, 3, 4, 5, 6], "team": list("ababab")})
+    y = 10 * frame["size"] + np.where(frame["team"] == "a", 7, 3)
+    np.testing.assert_allclose(LP4EE().fit(frame, y).coef_, [10, 7, 3])
+    frame["size"] *= 1e9
+    np.testing.assert_allclose(LP4EE().fit(frame, y * 1e-6).coef_, [1e-14, 7e-6, 3e-6])
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_lp4ee_is_within_five_percent_of_its_published_error(name, public_data):
+    error = held_out_error(public_data(f"public/{name}.arff"), cv=10, repeats=10, rng=0)
+    assert error == pytest.approx(PUBLISHED[name][2], rel=0.05)
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(7, 1, 1), (200, 5, 3), (3000, 3, 10)])
+def test_analogy_is_k_nearest_neighbours_on_range_scaled_drivers(n, d, k):
+    rng = np.random.default_rng(0)
+    X, new, y = rng.lognormal(0, 1, (n, d)), rng.lognormal(0, 1.2, (300, d)), rng.uniform(1, 9, n)
+    width = np.ptp(X, axis=0)
+    expected = KNeighborsRegressor(k).fit(X / width, y).predict(new / width)
+    np.testing.assert_allclose(Analogy(k).fit(X, y).predict(new), expected)
+
+
+@pytest.mark.parametrize("n", [50, 2500])
+def test_search_with_categories_and_ties(n):
+    rng = np.random.default_rng(0)
+    points, values = rng.integers(0, 6, (n, 3)).astype(float), rng.uniform(1, 9, n)
+    search = NeighbourSearch(points, values, np.full(3, 0.5), np.array([False, True, False]))
+    found = search.find(points[:40], 4, without=np.arange(40))
+    for i, query in enumerate(points[:40]):
+        squares = (((points - query)[:, [0, 2]] / 2) ** 2).sum(axis=1) + (points[:, 1] != query[1])
+        squares[i] = np.inf
+        rows = squares.argsort(kind="stable")[:4]
+        nearer, tied = values[squares < squares[rows[-1]]], values[squares == squares[rows[-1]]]
+        np.testing.assert_array_equal(found.rows[i], rows)
+        np.testing.assert_allclose(found.distances[i], np.sqrt(squares[rows]))
+        assert found.mean[i] == pytest.approx((nearer.sum() + (4 - len(nearer)) * tied.mean()) / 4)
+
+
+def test_analogy_ties_survive_rounding_and_k_may_exceed_the_projects():
+    X, y = [[0.1], [0.3], [0.9]], [10, 20, 90]
+    assert Analogy(k=1).fit(X, y).predict([[0.2]]) == pytest.approx(15)
+    assert Analogy(k=50).fit(X, y).predict([[0.2]]) == pytest.approx(40)
+    with pytest.raises(ValueError, match="k must be"):
+        Analogy(k=0).fit(X, y)
+
+
+def test_analogy_lists_its_analogues():
+    model = Analogy(k=2).fit([[1], [2], [3], [9]], [10, 20, 40, 100])
+    listed = model.explain([[2.6]]).to_frame()
+    assert listed["past project"].tolist() == [2, 1]
+    assert listed["its effort"].tolist() == [40, 20]
+    np.testing.assert_allclose(listed["distance"], [0.05, 0.075])
