@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .._render import Table
-from ._history import History, describe_selection, history_options, load_estimator
+from ._history import History, describe_selection, history_options, load_estimator, reporting_faults
 from ._options import confidence_option, format_option, seed_option
 from ._output import emit, note
 
@@ -65,7 +65,8 @@ def command(
     name, estimator = load_estimator(model)
     chosen, new = _read(history, past_file, new_file)
     X = chosen.prepare(new)
-    estimates, bounds, estimator = _estimate(estimator, chosen, X, confidence, seed)
+    with reporting_faults(name):
+        estimates, bounds, estimator = _estimate(estimator, chosen, X, confidence, seed)
     names, cautions = _row_names(new, chosen), _cautions(chosen, X)
     columns = names, estimates.tolist(), *bounds.T.tolist(), cautions
     headers = ["project", "estimate", "low", "high", "caution"]

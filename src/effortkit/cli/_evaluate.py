@@ -12,6 +12,7 @@ from ._history import (
     describe_selection,
     history_options,
     load_estimator,
+    reporting_faults,
 )
 from ._options import confidence_option, format_option, seed_option, split_names
 from ._output import emit, note
@@ -62,6 +63,7 @@ def command(
     files: tuple[str, ...],
     estimators: str | None,
     models: tuple[str, ...],
+    metric: str,
     history: History,
     confidence: float,
     output_format: str,
@@ -77,7 +79,7 @@ def command(
     from ._evaluate_tables import across_tables, rank, ranking_tables
 
     confidence = fraction(confidence, "--confidence")
-    trial = _Trial(**options | {"metric": get_measure(options["metric"].lower()).name})
+    trial = _Trial(get_measure(metric.lower()).name, **options)
     asked = dict(map(load_estimator, [*split_names(estimators or ""), *models]))
     defaults = built_in_estimators() if estimators is None else {}
     paths: list[str | None] = [*dict.fromkeys(files)] or [None]
@@ -131,15 +133,19 @@ class _Trial:
 
         from ..validation import evaluate
 
-        options = self._folds(chosen) | {"metric": self.metric, "rng": self.seed}
+        options = self._folds(chosen)
+        options.update(metric=self.metric, rng=self.seed)
         median = evaluate(chosen.X, chosen.y, {MEDIAN: DummyRegressor(strategy=MEDIAN)}, **options)
         entrants = defaults | asked
         for name, values in rivals.items():
             entrants[f"{name} (column)" if name in (*entrants, MEDIAN) else name] = values
-        predictions, failures = {}, {}
+        predictions: dict[str, Floats] = {}
+        failures = {}
         for name, entrant in entrants.items():
             try:
-                predictions |= evaluate(chosen.X, chosen.y, {name: entrant}, **options).predictions
+                with reporting_faults(name):
+                    result = evaluate(chosen.X, chosen.y, {name: entrant}, **options)
+                predictions |= result.predictions
             except ValueError as error:
                 if name in asked:
                     raise

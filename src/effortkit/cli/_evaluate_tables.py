@@ -44,10 +44,10 @@ def ranking_tables(
     """A table a file or, `merged`, one for all."""
     shown = [name for name in _SHOWN if name != metric]
     headers = ["estimator", "rank", metric, "low", "high", *shown, "effect size", "p"]
-    legend = (
-        f"Ranks are Scott-Knott groups, and intervals {100 * confidence:g}% bootstrap. Effect size "
-        "and p (Holm-corrected) are against the best."
-    )
+    legend = [
+        f"Ranks are Scott-Knott groups, and intervals {100 * confidence:g}% bootstrap.",
+        "Effect size: the share of projects on which it beats the best. p: Holm-corrected.",
+    ]
     tables = []
     for source, entry in entries.items():
         rows = [
@@ -57,11 +57,11 @@ def ranking_tables(
             for name, each in entry["estimators"].items()
         ]
         title = f"{source}: {entry['rows_used']:,} projects, {entry['scheme']}"
-        tables.append(Table(headers, rows, title, [_verdict(entry, metric), legend]))
+        tables.append(Table(headers, rows, title, [_verdict(entry, metric), *legend]))
     if not merged:
         return tables
     rows = [[source, *row] for source, t in zip(entries, tables, strict=True) for row in t.rows]
-    return [Table(["table", *headers], rows, notes=[legend])]
+    return [Table(["table", *headers], rows, notes=legend)]
 
 
 def across_tables(evaluations: dict[str, Evaluation], metric: str) -> tuple[dict[str, Any], Table]:

@@ -1,9 +1,11 @@
 """What `evaluate` and `estimate` share: a table of past projects, and estimators by name."""
 
+import contextlib
 import importlib
 import os
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -75,6 +77,8 @@ class History:
         for name, reason in chosen.left_out.items():
             by_reason[reason].append(name)
         for reason, names in by_reason.items():
+            if len(names) > 1 and reason.startswith("it "):
+                reason = "each" + reason.removeprefix("it")
             note(f"Left out {listed(names)}: {reason}.")
         if by_reason:
             note("--keep COL insists on a column.")
@@ -107,7 +111,7 @@ def built_in_estimators() -> dict[str, Any]:
     """A new instance of each of the package's estimators, by name."""
     from .. import models
 
-    exported = {name: getattr(models, name) for name in models.__all__}
+    exported = {name: getattr(models, name) for name in vars(models)["__all__"]}
     base = exported.pop("EffortRegressor")
     return {
         name: each()
@@ -118,14 +122,28 @@ def built_in_estimators() -> dict[str, Any]:
 
 def load_estimator(name: str) -> tuple[str, Any]:
     """A built-in estimator by name, or the user's own as ``module:object``; and what to call it."""
+    from .. import models
     from .._checks import one_of
 
     if ":" in name:
         return name, _import_estimator(name)
+    if name.lower() in ("auto", "autoestimator"):  # the default need not import the others
+        return "AutoEstimator", models.AutoEstimator()
     built_in = built_in_estimators()
-    spellings = {known.lower(): known for known in built_in} | {"auto": "AutoEstimator"}
+    spellings = {known.lower(): known for known in built_in}
     known = spellings.get(name.lower()) or one_of(name, "estimator", built_in)
     return known, built_in[known]
+
+
+@contextlib.contextmanager
+def reporting_faults(name: str) -> Iterator[None]:
+    """Turns whatever a user's own estimator raises into one message."""
+    try:
+        yield
+    except Exception as error:
+        if ":" not in name or isinstance(error, ValueError):
+            raise
+        raise ValueError(f"{name} failed: {type(error).__name__}: {error}") from None
 
 
 def _import_estimator(name: str) -> Any:

@@ -62,7 +62,8 @@ KNOWN_TABLES = (
         "Kitchenham",
         ("Client.code", "Project.type", "Adjusted.function.points"),
         "Actual.effort",
-        {"Project": ID, "Actual.duration": OUTCOME},
+        {"Project": ID, "Actual.duration": OUTCOME}
+        | {"Estimated.completion.date": "it gives the team's own estimate of the duration"},
         categories=("Client.code",),
     ),
     KnownTable(

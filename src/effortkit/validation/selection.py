@@ -150,8 +150,8 @@ def select_drivers(
         labels += _present(rows, known.categories)
     started = roles.find_started(table)
     for name in rows.columns:
-        if name not in reasons and (reason := _plain_reason(table, rows[name], started)):
-            reasons[name] = reason
+        if name not in reasons and (why := _plain_reason(table, rows[name], started)):
+            reasons[name] = why
     labels += filter(hints.names_code, rows.columns)
     reasons = _leaks(rows.drop(columns=labels), y, rivals, reasons) | reasons
 

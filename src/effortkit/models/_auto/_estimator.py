@@ -67,17 +67,19 @@ class AutoEstimator(EffortRegressor):
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self._log_unit = float(np.log(y).mean())
-        log_effort = np.log(y) - self._log_unit
         self._scales = LogScales(self.encoding_)
         amounts, terms = self._scales.transform(X)
-        regression = SizeRegression(amounts, terms, self._scales.graded, log_effort)
-        self._regression, weights, fitted = regression, regression.weights, regression.fitted
+        regression = SizeRegression(amounts, terms, self._scales.graded, np.log(y) - self._log_unit)
+        self._regression = regression
+        log_effort, weights, fitted = regression.target, regression.weights, regression.fitted
         size, _ = regression.predict(amounts, terms)
 
         terms = _beside(terms, size)
         checked = np.arange(0, len(y), -(-len(y) // _MAX_CHECKED))
-        self._productivity = Forest(terms, log_effort - size, weights, checked, 2 * self.seed_)
-        self._correction = Forest(terms, log_effort - fitted, weights, checked, 2 * self.seed_ + 1)
+        # One forest is smooth, for noisy tables; the other is greedy, for sharp patterns.
+        seed = 2 * self.seed_
+        self._productivity = Forest(terms, log_effort - size, weights, checked, 0.5, seed)
+        self._correction = Forest(terms, log_effort - fitted, weights, checked, 1.0, seed + 1)
         held_out = np.array(
             [
                 regression.held_out[checked],

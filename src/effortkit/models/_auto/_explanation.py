@@ -129,7 +129,8 @@ def explain(
     typical = np.quantile(past, 0.5, axis=0, method="lower")
     for j in np.flatnonzero(encoding.nominal):
         typical[j] = np.bincount(past[:, j].astype(np.int64)).argmax()
-    sample = past[:: -(-len(past) // _SAMPLE_ROWS)]
+    n_sampled = min(max(1000 // past.shape[1], 4), _SAMPLE_ROWS)
+    sample = past[:: -(-len(past) // n_sampled)]
     effects = _shapley(log_estimates, np.concatenate([sample, X]), typical)
 
     def terms(rows: Floats) -> Floats:

@@ -18,7 +18,7 @@ _MAX_TRIED = 64
 _TREES_A_TASK = 12
 _THREADED_WORK = 1500  # rows times columns tried
 _ROWS_A_TASK = 2048
-_LANES = 16  # rows that walk down a tree together, hiding each other's waits for memory
+_LANES = 8
 # Rounding must not decide a split, or a change of unit would.
 _TIE = 1e-9
 
@@ -26,15 +26,18 @@ _NODE = np.dtype([("cut", "f8"), ("column", "u4"), ("left", "u4")])
 
 
 class Forest:
-    """Trees of `target` on `terms`. `held_out` holds the out-of-bag means of rows `checked`."""
+    """Trees of `target` on `terms`. Each split is the best of one random cut in a `share` of them.
+
+    `held_out` holds the out-of-bag means of the rows `checked`.
+    """
 
     def __init__(
-        self, terms: Floats, target: Floats, weights: Floats, checked: Ints, seed: int
+        self, terms: Floats, target: Floats, weights: Floats, checked: Ints, share: float, seed: int
     ) -> None:
         n, d = terms.shape
         columns = np.array(terms.T, order="C")
         n_rows = min(max(int(_TREE_SHARE * n), 1), MAX_TREE_ROWS)
-        n_tried = min(max(d // 2, 1), _MAX_TRIED)
+        n_tried = min(max(int(share * d), 1), _MAX_TRIED)
         capacity = 2 * max(n_rows // _LEAF_ROWS, 1)
         self._nodes = np.zeros((N_TREES, capacity), _NODE)
         self._values = np.zeros((N_TREES, capacity))
@@ -138,7 +141,7 @@ def _grow(
                     left_wy += wy[a] * goes_left
                     n_left += goes_left
                 gain = (left_wy - left_w * mean) ** 2 * total_w / (left_w * (total_w - left_w))
-                if (min(n_left, size - n_left) >= _LEAF_ROWS) & (gain > best_gain):
+                if (n_left >= _LEAF_ROWS) & (size - n_left >= _LEAF_ROWS) & (gain > best_gain):
                     best_gain, best_column, best_cut = gain * (1.0 + _TIE), column, cut
                 tried += 1
                 if tried == n_tried:
@@ -159,26 +162,42 @@ def _grow(
             k += 1
 
 
+@inline
+def _step(nodes: Any, tree: Any, at: Any, block: Floats, lane: int) -> Any:
+    node = nodes[tree, at]
+    x = block[np.uint64(node.column) * np.uint64(_LANES) + np.uint64(lane)]
+    return np.uint64(node.left) + np.uint64(x > node.cut)
+
+
 @kernel
 def _walk(nodes: Any, values: Floats, terms: Floats, votes: Floats) -> Floats:
-    """Each row's leaf values times `votes` (a row a tree, or one for all), summed over trees."""
-    sums, at = np.empty(len(terms)), np.empty(_LANES, np.uint32)
-    for i in range(len(terms)):
-        sums[i] = 0.0
-    for tree in range(len(nodes)):
-        voter = tree % len(votes)
-        for first in range(0, len(terms), _LANES):
-            start, lanes = np.uint64(first), np.uint64(min(_LANES, len(terms) - first))
-            for lane in range(lanes):
-                at[lane] = 0
-            moved = True
-            while moved:
-                moved = False
-                for lane in range(lanes):
-                    node = nodes[tree, at[lane]]
-                    child = node.left + np.uint32(terms[start + lane, node.column] > node.cut)
-                    moved |= child != at[lane]
-                    at[lane] = child
-            for lane in range(lanes):
-                sums[start + lane] += values[tree, at[lane]] * votes[voter, start + lane]
+    """Each row's leaf values times `votes` (a row a tree, or one for all), summed over trees.
+
+    Eight rows walk down together, in registers, and hide each other's waits for memory.
+    """
+    m, width = terms.shape
+    n_blocks = (m + _LANES - 1) // _LANES
+    blocks, sums = np.empty((n_blocks, width * _LANES)), np.empty(m)
+    for i in range(n_blocks * _LANES):
+        row = min(i, m - 1)
+        sums[row] = 0.0
+        for j in range(width):
+            blocks[i // _LANES, j * _LANES + i % _LANES] = terms[row, j]
+    for tree in range(np.uint64(len(nodes))):
+        voter = tree % np.uint64(len(votes))
+        for k in range(n_blocks):
+            block = blocks[k]
+            a = b = c = d = e = f = g = h = before = np.uint64(0)
+            while True:
+                a, b = _step(nodes, tree, a, block, 0), _step(nodes, tree, b, block, 1)
+                c, d = _step(nodes, tree, c, block, 2), _step(nodes, tree, d, block, 3)
+                e, f = _step(nodes, tree, e, block, 4), _step(nodes, tree, f, block, 5)
+                g, h = _step(nodes, tree, g, block, 6), _step(nodes, tree, h, block, 7)
+                now = a + b + c + d + e + f + g + h  # children come after their parents
+                if now == before:
+                    break
+                before = now
+            leaves, first = (a, b, c, d, e, f, g, h), np.uint64(k * _LANES)
+            for lane in range(np.uint64(min(_LANES, m - k * _LANES))):
+                sums[first + lane] += values[tree, leaves[lane]] * votes[voter, first + lane]
     return sums

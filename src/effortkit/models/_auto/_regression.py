@@ -19,6 +19,7 @@ _PRIOR_VARIANCES = np.logspace(-3, 4, 22)  # as multiples of the noise variance
 # Halfway between relative errors (0) and errors in hours (1), in which one project can rule.
 _WEIGHT_POWER = 0.5
 _SMALLEST_WEIGHT = 1e-6
+_WILD = 6  # median errors: four standard deviations
 
 
 class _Posterior(NamedTuple):
@@ -33,7 +34,8 @@ class SizeRegression:
 
     Attributes
     ----------
-    fitted, held_out : (n,) log effort of the training rows, and its leave-one-out approximation.
+    target : (n,) log effort of the training rows, with wild values drawn in.
+    fitted, held_out : (n,) the fit to it, and its leave-one-out approximation.
     weights : (n,) rise with the fitted effort, and average 1.
     """
 
@@ -47,17 +49,21 @@ class SizeRegression:
         # Halfway between a prior on elasticities and one on standardised coefficients.
         scale = np.sqrt(TYPICAL_SPREAD / spread)
         sharing = graded & (spread < sizes.std(axis=0).max() / 2)
-        self.weights = np.ones(len(terms))
-        for last in (False, True):
-            solver = _Solver(terms, scale, sharing, sizes, log_effort, self.weights)
+
+        def solve(target: Floats, weights: Floats) -> None:
+            solver = _Solver(terms, scale, sharing, sizes, target, weights)
             self._posterior = shares, slopes, coef, intercept = solver.posterior()
+            self.target, self.weights = target, weights
             self.fitted = sizes @ (shares + slopes) + terms @ coef + intercept
-            if not last:
-                weights = np.exp(_WEIGHT_POWER * (self.fitted - self.fitted.max()))
-                weights = np.maximum(weights, _SMALLEST_WEIGHT)
-                self.weights = weights / weights.mean()
-        slack = np.maximum(1.0 - solver.leverage(), 0.02)
-        self.held_out = log_effort - (log_effort - self.fitted) / slack
+            slack = np.maximum(1.0 - solver.leverage(), 0.02)
+            self.held_out = target - (target - self.fitted) / slack
+
+        solve(log_effort, np.ones(len(terms)))
+        if (excess := _excess(log_effort - self.held_out)).any():
+            solve(log_effort - excess, self.weights)
+        weights = np.exp(_WEIGHT_POWER * (self.fitted - self.fitted.max()))
+        weights = np.maximum(weights, _SMALLEST_WEIGHT)
+        solve(self.target, weights / weights.mean())
 
     def predict(self, amounts: Floats, terms: Floats) -> tuple[Floats, Floats]:
         """Log size and log effort. Beyond the training range only size counts, in proportion."""
@@ -88,6 +94,18 @@ class SizeRegression:
             return sizes
         blend = np.log(np.maximum(amounts @ self._blend, self._blend_floor))
         return np.column_stack([sizes, blend])
+
+
+def _excess(errors: Floats) -> Floats:
+    """How far each error lies beyond belief, as after a slip of the decimal point.
+
+    Errors that more than one row in fifty reach are a pattern, and left for the trees to learn.
+    """
+    n = len(errors)
+    centered = errors - np.partition(errors, n // 2)[n // 2]
+    sizes = np.sort(np.abs(centered))
+    limit = max(_WILD * sizes[n // 2], sizes[int(0.98 * (n - 1))], 1.0)
+    return centered - np.minimum(np.maximum(centered, -limit), limit)
 
 
 class _Solver:

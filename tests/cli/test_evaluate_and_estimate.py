@@ -1,0 +1,203 @@
+import io
+import math
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import effortkit as ek
+
+QUICK = ("--estimators", "auto,ATLM", "--cv", "4", "--repeats", "1")
+
+
+def history(n=40, seed=0):
+    rng = np.random.default_rng(seed)
+    size = rng.lognormal(4, 0.8, n).round()
+    effort = (9 * size * rng.lognormal(0, 0.3, n)).round()
+    return pd.DataFrame(
+        {
+            "id": [f"P{i}" for i in range(n)],
+            "size": size,
+            "team": np.resize(["red", "blue", "green", "gold"], n),
+            "pace": effort / size,
+            "estimate": (effort * rng.lognormal(0, 0.1, n)).round(),
+            "effort": effort,
+        }
+    )
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(table, name="past.csv"):
+        table.to_csv(name, index=False)
+        return name
+
+    return write
+
+
+def test_evaluate_ranks_the_team_and_the_median_and_says_what_it_left_out(run, save):
+    table = history()
+    entry = run.json("evaluate", save(table), *QUICK)["tables"]["past.csv"]
+    assert entry["drivers"] == ["size", "team"]
+    assert list(entry["left_out"]) == ["id", "pace", "estimate"]
+    first, *_, last = ranked = entry["estimators"]
+    assert (first, last, entry["best"]) == ("estimate", "median", "estimate")
+    assert ranked["estimate"]["value"] == pytest.approx(ek.mae(table["effort"], table["estimate"]))
+    assert ranked["median"]["rank"] > ranked["ATLM"]["rank"] > 1
+    assert ranked["median"]["versus_best"]["p_value"] < 0.01
+    direct = ek.evaluate(table[["size", "team"]], table["effort"], ek.models.ATLM(), cv=4, rng=0)
+    assert ranked["ATLM"]["value"] == pytest.approx(direct.scores["ATLM"]["mae"])
+
+    result = run("evaluate", "past.csv", *QUICK)
+    assert "Left out 'pace': it gives the effort when multiplied by 'size'" in result.stderr
+    assert result.stdout == run("evaluate", "past.csv", *QUICK).stdout
+
+
+def test_evaluate_lets_the_user_insist(run, save):
+    entry = run.json(
+        "evaluate", save(history()), *QUICK, "--keep", "pace", "--drop", "team,estimate"
+    )
+    assert entry["tables"]["past.csv"]["drivers"] == ["size", "pace"]
+    assert "estimate" not in entry["tables"]["past.csv"]["estimators"]
+
+
+def test_evaluate_without_a_file_tries_every_estimator(run):
+    result = run("evaluate", "--cv", "2", "--repeats", "1")
+    assert "bundled table mobile38" in result.stderr
+    for name in ("AutoEstimator", "Voting", "FuzzyAnalogy", "NormalizingRegression", "median"):
+        assert name in result.stdout
+
+
+def test_a_default_that_refuses_the_table_does_not_stop_the_others(run, save):
+    entry = run.json("evaluate", save(history(3)[["size", "effort"]]))["tables"]["past.csv"]
+    assert "AutoEstimator" in entry["estimators"]
+    assert entry["not_ranked"]
+    assert not set(entry["not_ranked"]) & set(entry["estimators"])
+
+
+def test_evaluate_china_uses_no_leak(run, public_data):
+    document = run.json("evaluate", public_data("public/china.arff"), *QUICK)
+    (entry,) = document["tables"].values()
+    assert 0.45 < entry["estimators"]["AutoEstimator"]["measures"]["sa"] < 0.56
+
+
+def test_evaluate_several_files(run, save):
+    files = save(history()), save(history(seed=1).drop(columns="estimate"), "other.csv")
+    across = run.json("evaluate", *files, *QUICK)["across_tables"]["estimators"]
+    assert set(across) == {"AutoEstimator", "ATLM", "median"}
+    assert across["median"]["mean_rank"] == 3
+    rows = pd.read_csv(io.StringIO(run("evaluate", *files, *QUICK, "--format", "csv").stdout))
+    assert rows["table"].value_counts().to_dict() == {"past.csv": 4, "other.csv": 3}
+
+
+def test_rivals_are_compared_on_the_same_rows(run, save):
+    table = history()
+    table.loc[:4, "estimate"] = np.nan
+    table.loc[5, "effort"] = np.nan
+    entry = run.json("evaluate", save(table), *QUICK)["tables"]["past.csv"]
+    assert (entry["rows_used"], entry["skipped"]) == (34, {"no actual": 1, "no estimate": 5})
+    table.loc[:30, "estimate"] = np.nan
+    assert "'estimate' is not ranked" in run("evaluate", save(table), *QUICK).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "scheme"),
+    [
+        (["--group", "team"], "leave-one-group-out"),
+        (["--cv", "time"], "time order"),
+        (["--cv", "loo"], "leave-one-out"),
+        (["--metric", "pred25"], "10-fold cross-validation, 3 repeats"),
+    ],
+)
+def test_evaluate_schemes(run, save, options, scheme):
+    table = history().assign(started=pd.date_range("2020-01-01", periods=40)[::-1])
+    document = run.json("evaluate", save(table), "--estimators", "ATLM", *options)
+    assert document["tables"]["past.csv"]["scheme"].startswith(scheme)
+
+
+def test_a_users_own_model(run, save, tmp_path):
+    (tmp_path / "own_models.py").write_text(
+        "from sklearn.linear_model import Ridge\nready = Ridge()\ndef make(): return Ridge()\n"
+    )
+    own = ["own_models:ready", "own_models:make", "sklearn.linear_model:Ridge"]
+    document = run.json("evaluate", save(history()), *QUICK, *(f"--model={name}" for name in own))
+    ranked = document["tables"]["past.csv"]["estimators"]
+    assert len({ranked[name]["value"] for name in own}) == 1
+    (first, *_) = run.json("estimate", "past.csv", "past.csv", "--model", own[0])["estimates"]
+    assert first["low"] < first["estimate"] < first["high"]
+
+
+@pytest.mark.parametrize("command", ["evaluate", "estimate"])
+def test_a_fault_in_a_users_model_is_one_message(run, save, tmp_path, command):
+    (tmp_path / "faulty.py").write_text(
+        "from sklearn.linear_model import Ridge\nclass Bad(Ridge):\n    def fit(s, X, y): 1 / 0\n"
+    )
+    options = QUICK if command == "evaluate" else ["past.csv"]
+    result = run(command, save(history()), *options, "--model", "faulty:Bad")
+    assert result.exit_code == 2
+    assert "faulty:Bad failed: ZeroDivisionError" in result.stderr
+
+
+def test_estimate_agrees_with_the_library_and_explains(run, save):
+    past = history()
+    new = pd.DataFrame({"Name": ["=a", "b", "c"], "Team": ["red", "pink", "red"]})
+    new["Size"] = [past["size"][0], 5000, np.nan]
+    document = run.json("estimate", save(past), save(new, "new.csv"))
+    usual, strange, empty = document["estimates"]
+    model = ek.models.AutoEstimator().fit(past[["size", "team"]], past["effort"])
+    assert usual["estimate"] == pytest.approx(model.predict(past[:1])[0])
+    assert [usual["low"], usual["high"]] == pytest.approx(model.predict_interval(past[:1])[0])
+    factors = [effect["factor"] for effect in usual["effects"]]
+    assert document["typical_estimate"] * math.prod(factors) == pytest.approx(usual["estimate"])
+    assert usual["closest"][0] == {"project": "P0", "effort": past["effort"][0], "distance": 0}
+    assert usual["caution"] is None
+    assert strange["caution"] == "outside the history: size, team"
+    assert empty["caution"] == "empty, taken as typical: size"
+    lines = run("estimate", "past.csv", "new.csv", "--format", "csv").stdout.splitlines()
+    assert (len(lines), lines[1][:4]) == (4, "'=a,")
+
+
+def test_estimate_the_open_rows_of_one_file(run, save):
+    table = history().assign(status=["Done"] * 37 + ["Open", "Cancelled", "In Progress"])
+    document = run.json("estimate", save(table), "--explain", "1")
+    assert [(e["project"], "effects" in e) for e in document["estimates"]] == [
+        ("P37", True),
+        ("P39", False),
+    ]
+
+
+def test_estimate_without_a_file(run):
+    result = run("estimate")
+    assert "bundled table mobile38" in result.stderr
+    assert "from 35 past projects" in result.stdout
+    assert "Closest past projects" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("evaluate past.csv --estimators ATML", "Did you mean 'ATLM'"),
+        ("evaluate past.csv --model absent:model", "cannot load 'absent:model'"),
+        ("evaluate past.csv --model math:pi", "not a scikit-learn regressor"),
+        ("evaluate past.csv --cv 99", "at least 99 projects"),
+        ("evaluate past.csv --cv tiem", "Did you mean 'time'"),
+        ("evaluate past.csv slip.csv", "slip.csv: line 5, column 'size'"),
+        ("estimate past.csv", "give a file NEW"),
+        ("estimate past.csv short.csv", "lack the drivers 'team'"),
+        ("estimate past.csv slip.csv", "line 5, column 'size'"),
+        ("estimate past.csv past.csv --confidence 0.99", "99 projects"),
+    ],
+)
+def test_bad_input(run, save, arguments, message):
+    save(history())
+    save(history()[["size"]], "short.csv")
+    slip = history().astype({"size": object})
+    slip.loc[3, "size"] = "big"
+    save(slip, "slip.csv")
+    result = run(*arguments.split())
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr

@@ -1,0 +1,190 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import effortkit as ek
+from effortkit.validation import find_leaks, recognise_table, select_drivers
+
+
+def projects(n=60, noise=0.4, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"a": rng.lognormal(5, 1, n).round(), "b": rng.integers(2, 12, n)})
+    return X, (8 * X["a"] * rng.lognormal(0, noise, n)).round().to_numpy(), rng
+
+
+LEAKS = {
+    "copy": lambda X, y, rng: y,
+    "other unit, rounded": lambda X, y, rng: np.round(y / 152, 1),
+    "noisy copy": lambda X, y, rng: y * rng.lognormal(0, 0.05, len(y)),
+    "often equal": lambda X, y, rng: y * np.where(np.arange(len(y)) % 5 < 3, 1, 1.3 + X["b"] / 9),
+    "copy with gaps": lambda X, y, rng: np.where(np.arange(len(y)) % 3, y, np.nan),
+    "logarithm": lambda X, y, rng: np.log(y).round(2),
+    "root": lambda X, y, rng: np.sqrt(y),
+    "cost": lambda X, y, rng: 20_000 + 85 * y,
+    "hours a point": lambda X, y, rng: np.round(y / X["a"], 1),
+    "points an hour": lambda X, y, rng: X["a"] / y,
+    "rate in other units": lambda X, y, rng: y / X["a"] / 152,
+    "hours a person": lambda X, y, rng: y / X["b"],
+}
+
+
+@pytest.mark.parametrize("n", [15, 60, 5000])
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_is_found_without_a_telling_name(kind, n):
+    X, y, rng = projects(n)
+    assert list(find_leaks(X.assign(c=LEAKS[kind](X, y, rng)), y)) == ["c"]
+
+
+@pytest.mark.parametrize(("name", "noise"), [("a", 0.1), ("size", 0.04)])
+@pytest.mark.parametrize("n", [15, 100])
+def test_an_honest_size_stays_however_well_it_correlates(name, noise, n):
+    for seed in range(10):
+        X, y, _ = projects(n, noise, seed)
+        assert np.corrcoef(np.log(X["a"]), np.log(y))[0, 1] > 0.97
+        assert not find_leaks(X.rename(columns={"a": name}), y)
+
+
+def test_efforts_that_hardly_vary_prove_nothing():
+    X, _, rng = projects()
+    assert not find_leaks(X.assign(c=rng.normal(1, 0.01, 60)), rng.normal(100, 1, 60))
+    assert not find_leaks(X, np.full(60, 8.0))
+    assert not find_leaks([[1], [2], [3]], [1, 2, 3])
+
+
+def test_parts_of_the_effort_are_found():
+    X, y, rng = projects()
+    design, build, test = (y[:, None] * rng.dirichlet([2, 4, 2], 60)).T
+    assert list(find_leaks(X.assign(p=design, q=build, r=test), y)) == ["p", "q", "r"]
+
+
+def test_a_trusted_column_exposes_its_partner():
+    X, y, rng = projects()
+    guess = np.where(np.arange(60) % 3, y, y * rng.lognormal(0, 0.6, 60))
+    for derived in (y / guess, y - guess):
+        assert list(find_leaks(X.assign(guess=guess, c=derived), y, trusted=["guess"])) == ["c"]
+
+
+def test_arrays_and_polars_frames():
+    X, y, _ = projects()
+    X["c"] = y / X["a"]
+    assert dict(find_leaks(X.to_numpy(), y)) == {
+        "x2": "it gives the effort when multiplied by 'x0'"
+    }
+    assert list(find_leaks(pl.from_pandas(X), y).to_frame().index) == ["c"]
+    assert list(select_drivers(pl.from_pandas(X.assign(effort=y))).left_out) == ["c"]
+
+
+def test_china_without_its_names(public_data):
+    china = ek.read_table(public_data("public/china.arff"))
+    found = find_leaks(china.drop(columns="Effort").to_numpy(float), china["Effort"].to_numpy())
+    names = {china.columns[int(name[1:])] for name in found}
+    assert names == {"N_effort", "PDR_AFP", "PDR_UFP", "NPDR_AFP", "NPDU_UFP"}
+
+
+@pytest.mark.parametrize(
+    ("file", "effort", "left_out"),
+    [
+        ("public/albrecht.arff", "Effort", ""),
+        (
+            "public/china.arff",
+            "Effort",
+            "ID N_effort PDR_AFP PDR_UFP NPDR_AFP NPDU_UFP Duration Dev.Type",
+        ),
+        ("public/COCOMO-81.csv", "actual", "num"),
+        ("public/cocomonasa_v1.arff", "ACT_EFFORT", ""),
+        ("public/Desharnais.csv", "Effort", "id Project Length"),
+        (
+            "public/kitchenham.arff",
+            "Actual.effort",
+            "Project Actual.duration First.estimate Estimated.completion.date",
+        ),
+        ("public/maxwell.arff", "Effort", "Duration Time"),
+        ("public/nasa93.arff", "act_effort", "recordnumber"),
+        ("public/Telecom1.csv", "effort", "EstTotal"),
+        ("public/UCP_Dataset.csv", "Real_P20", "Project_No Real_Effort_Person_Hours"),
+        ("public/sip-tasks.csv", "HoursActual", "TaskNumber StatusCode HoursEstimate CompletedOn"),
+        ("awkward/DataSetMaxwellDevelopment.xls", "effort", "id duration prod time"),
+    ],
+)
+def test_roles_in_public_tables(public_data, file, effort, left_out):
+    chosen = select_drivers(ek.read_table(public_data(file)))
+    assert (chosen.effort_column, set(chosen.left_out)) == (effort, set(left_out.split()))
+
+
+def test_a_known_table_gets_its_codes_and_categories_in_new_rows_too():
+    X, y, rng = projects(20)
+    table = X.set_axis(["transactions", "entities"], axis=1).assign(
+        TeamExp=[-1, 2, 3, 4] * 5, ManagerExp=rng.integers(0, 7, 20), Language=[1, 2] * 10, Effort=y
+    )
+    chosen = select_drivers(table)
+    assert chosen.known is recognise_table(table.columns)
+    assert chosen.known.name == "Desharnais"
+    assert chosen.X["Language"].dtype == "category"
+    assert chosen.X["TeamExp"].isna().sum() == chosen.prepare(table)["TeamExp"].isna().sum() == 5
+    assert table["TeamExp"].min() == -1
+    assert recognise_table(["size", "effort"]) is None
+
+
+def export():
+    X, y, rng = projects(30)
+    start = pd.date_range("2021-01-01", periods=30, freq="9D")
+    duration = rng.integers(2, 30, 30)
+    return pd.DataFrame(
+        {
+            "Unnamed: 0": np.arange(30),
+            "ticket no": rng.permutation(900)[:30],
+            "title": [f"Feature {i}" for i in range(30)],
+            "client id": np.resize([17, 4, 9], 30),
+            "number of screens": X["a"],
+            "error handling": np.resize([0, 1], 30),
+            "effort adjustment factor": rng.uniform(0.8, 1.3, 30),
+            "planned duration": rng.integers(2, 30, 30),
+            "started": start,
+            "closed": start + pd.Timedelta(days=40),
+            "duration (weeks)": duration,
+            "staff": y / duration / 40,
+            "test effort": y * rng.uniform(0.1, 0.5, 30),
+            "estimate": y * rng.lognormal(0, 0.02, 30),
+            "effort": y,
+        }
+    )
+
+
+def test_a_team_export():
+    chosen = select_drivers(export())
+    assert list(chosen.X) == list(export())[3:9]
+    assert chosen.X["client id"].dtype == "category"
+    assert "'duration (weeks)'" in chosen.left_out["staff"]
+    assert "rival" in chosen.left_out["estimate"]
+    np.testing.assert_allclose(chosen.rivals()["estimate"], export()["estimate"])
+    assert chosen.to_frame().loc["staff", "role"] == "left out"
+
+
+def test_the_user_can_insist():
+    chosen = select_drivers(export(), keep=["Staff", "estimate"], drop="error handling")
+    assert {"staff", "estimate"} <= set(chosen.X)
+    assert chosen.left_out["error handling"] == "as asked"
+
+
+def test_estimates_come_in_the_unit_of_the_effort():
+    X, y, _ = projects()
+    chosen = select_drivers(X.assign(**{"effort (days)": y, "estimate (hours)": 12 * y}))
+    np.testing.assert_allclose(chosen.rivals(hours_per_day=8)["estimate (hours)"], 1.5 * y)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({}, {"keep": "effort"}, "is the effort"),
+        ({}, {"keep": "a", "drop": "a"}, "both kept and dropped"),
+        ({}, {"drop": ["a", "b"]}, "no column is left"),
+        ({}, {"keep": "bb"}, "Did you mean 'b'"),
+        ({"effort": -1.0}, {}, "below zero"),
+        ({"effort": 0.0}, {}, "60 no actual"),
+    ],
+)
+def test_bad_requests(change, options, message):
+    X, y, _ = projects()
+    with pytest.raises(ValueError, match=message):
+        select_drivers(X.assign(effort=y).assign(**change), **options)
