@@ -81,8 +81,9 @@ def _score(locate):
 
 def _read(n, engine):
     path = _log_file(n)
-    options = {"engine": engine, "parse_dates": ["created"]}
-    return lambda: ek.read_table(path), lambda: pd.read_csv(path, **options)
+    # Arrow finds the dates itself, and is fastest when its columns are not converted.
+    options = {"parse_dates": ["created"]} if engine == "c" else {"dtype_backend": "pyarrow"}
+    return lambda: ek.read_table(path), lambda: pd.read_csv(path, engine=engine, **options)
 
 
 def cases():
