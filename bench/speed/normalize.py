@@ -17,7 +17,7 @@ def skewed(n, k):
 def pruning(n=None):
     data = skewed(n, 4) if n else ek.datasets.mobile38().drop(columns="app").to_numpy(float)
     X, y = data[:, 1:].copy(), data[:, 0].copy()
-    model = ek.models.NormalizingRegression(prune=True)
+    model = ek.models.NormalizingRegression(prune=True, min_kept=None)
     return lambda: model.fit(X, y), lambda: reference.prune(X, y)
 
 

@@ -106,7 +106,7 @@ def test_pruning_agrees_with_the_reference(normalization, normalize):
     rng = np.random.default_rng(1)
     drivers = rng.lognormal(3, 0.4, (1500, 2))
     y = drivers.prod(axis=1) ** 0.7 * np.exp(0.2 * rng.standard_t(5, 1500))
-    model = NormalizingRegression(normalization, prune=True).fit(drivers, y)
+    model = NormalizingRegression(normalization, prune=True, min_kept=None).fit(drivers, y)
     assert model.removed_ == reference.prune(drivers, y, normalize, ftol=1e-15, gtol=1e-9)
 
 
@@ -147,9 +147,19 @@ def test_pruning_stops_early_and_says_why():
     assert model.inliers_.all()
     unpruned = NormalizingRegression("none").fit(size[:, None], y)
     np.testing.assert_allclose(model.predict([[4]]), unpruned.predict([[4]]))
-    greedy = NormalizingRegression(prune=True, prune_confidence=0.01).fit(X, HOURS)
+    greedy = NormalizingRegression(prune=True, prune_confidence=0.01, min_kept=None).fit(X, HOURS)
     assert "too few" in greedy.stop_reason_
     assert greedy.inliers_.sum() >= 5
+
+
+def test_pruning_leaves_half_of_the_rows():
+    rng = np.random.default_rng(0)
+    drivers = rng.lognormal(3, 0.5, (2000, 3))
+    y = drivers.sum(axis=1) * rng.lognormal(0, 0.3, 2000)
+    model = NormalizingRegression(prune=True, prune_confidence=0.9).fit(drivers, y)
+    assert 0.5 <= model.inliers_.mean() < 0.6
+    assert "too few" in model.stop_reason_
+    assert model.set_params(min_kept=None).fit(drivers, y).inliers_.mean() < 0.2
 
 
 def test_effort_does_not_explode_beyond_the_bounds():

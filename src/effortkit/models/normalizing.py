@@ -51,6 +51,8 @@ class NormalizingRegression(EffortRegressor):
     max_rounds : the most rounds that may remove rows.
     outlier_alpha : the significance level of the distance test.
     prune_confidence : the level of the intervals outside which rows are removed.
+    min_kept : the least share of the rows that pruning must leave. With None, as in the paper,
+        it can eat nearly all of a large table, since each round makes new outliers.
 
     Attributes
     ----------
@@ -77,12 +79,14 @@ class NormalizingRegression(EffortRegressor):
         max_rounds: int | None = None,
         outlier_alpha: float = 0.005,
         prune_confidence: float = 0.95,
+        min_kept: float | None = 0.5,
     ) -> None:
         self.normalization = normalization
         self.prune = prune
         self.max_rounds = max_rounds
         self.outlier_alpha = outlier_alpha
         self.prune_confidence = prune_confidence
+        self.min_kept = min_kept
 
     def _fit(self, X: Floats, y: Floats) -> None:
         scale = one_of(self.normalization, "normalization", NORMALIZATIONS)
@@ -91,6 +95,7 @@ class NormalizingRegression(EffortRegressor):
             rounds = min(rounds, whole_number(self.max_rounds, "max_rounds", 0))
         alpha = fraction(self.outlier_alpha, "outlier_alpha")
         confidence = fraction(self.prune_confidence, "prune_confidence")
+        share = 0.0 if self.min_kept is None else fraction(self.min_kept, "min_kept")
         johnson = scale.startswith("johnson")
         if johnson and y[0] == y[-1] and (y == y[0]).all():
             scale, johnson = "none", False  # equal efforts have no bounds to find
@@ -103,7 +108,7 @@ class NormalizingRegression(EffortRegressor):
         self._pruning = bool(self.prune)
         self._pruned = fit = fit_and_prune(
             data, self._n_given, johnson, scale == "johnson", rounds * self._pruning, alpha,
-            confidence,
+            confidence, math.ceil(share * len(y)),
         )  # fmt: skip
         self._plane: LinearFit = plane_from_factor(fit.factor, fit.mean, fit.n_rows)
         if fit.n_rows < self._plane.rank + 2:

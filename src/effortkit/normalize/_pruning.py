@@ -51,6 +51,7 @@ def fit_and_prune(
     max_rounds: int = 0,
     alpha: float = 0.005,
     confidence: float = 0.95,
+    min_rows: int = 0,
 ) -> Pruned:
     """Fit the (p, n) `data`, whose last variable is the effort. Pruning overwrites them.
 
@@ -67,8 +68,8 @@ def fit_and_prune(
     ending = RUNNING
     while ending == RUNNING:
         ending = _advance(
-            data, n_given, n_plain, joint, max_rounds, *limits, sweeps, state, scratch, ledger,
-            model, evidence,
+            data, n_given, n_plain, joint, max_rounds, min_rows, *limits, sweeps, state, scratch,
+            ledger, model, evidence,
         )  # fmt: skip
     n_rows, _, _, _, rank = state.tolist()
     return Pruned(
@@ -104,6 +105,7 @@ def _advance(
     n_plain: int,
     joint: bool,
     max_rounds: int,
+    min_rows: int,
     chi_square: Floats,
     student: Floats,
     sweeps: int,
@@ -157,7 +159,7 @@ def _advance(
         state[_ROUND] += 1
         state[_ROWS], state[_GROUP] = n - n_flagged, -1
         _remove_flagged(data, n, state[_ROUND], ledger)
-        if state[_ROWS] < rank + 2:
+        if state[_ROWS] < max(rank + 2, min_rows):
             _undo_round(state, ledger)
             return TOO_FEW
     return RUNNING
