@@ -74,7 +74,8 @@ def _transforms() -> tuple[Floats, Floats]:
     for term in range(_ORDER):
         powers = chebyshev.cheb2poly(chebyshev.chebint(np.eye(_ORDER)[term], lbnd=-1))
         to_powers[: len(powers), term] = powers
-    return np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1)), to_powers
+    to_series = np.linalg.inv(chebyshev.chebvander(_NODES, _ORDER - 1))
+    return to_series.astype(np.float64), to_powers
 
 
 def _integrate(sets: tuple[Shape, ...], low: float, high: float) -> tuple[Floats, Floats, Floats]:

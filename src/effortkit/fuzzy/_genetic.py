@@ -26,15 +26,14 @@ _NARROWEST = 1e-4  # of the gap between centres; below it, rounding swamps the r
 
 
 class Budget(NamedTuple):
-    """How hard to search: independent runs, the generations of each, and c-means' tolerance."""
+    """How hard to search: the number of independent runs, and the generations of each."""
 
     restarts: int
     generations: int
-    tolerance: float
 
 
-THOROUGH = Budget(6, 48, 1e-8)
-QUICK = Budget(1, 20, 1e-4)  # for estimators, which are refitted many times
+THOROUGH = Budget(6, 48)
+QUICK = Budget(1, 20)  # for estimators, which are refitted many times
 
 
 def evolve(

@@ -120,12 +120,12 @@ class MamdaniSystem(Result):
         points = self._as_rows(X)
         centroids = np.empty(len(points))
         rules = self._conditions, self._conclusions, len(self.output)
+        system = (self._rows, self._columns, *rules, *self._layers)
 
         def fill(span: tuple[int, int]) -> bool:
             rows = slice(*span)
             values = points[rows] if self._compiled else self._degrees(points[rows]).T.copy()
-            sets = self._rows, self._columns
-            return infer(read_only(values), *sets, *rules, *self._layers, centroids[rows])
+            return infer(read_only(values), *system, centroids[rows])
 
         if any(map_threads(fill, spans(len(points), self._chunk))) and unfired != "nan":
             silent = np.isnan(centroids)

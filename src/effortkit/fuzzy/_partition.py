@@ -25,6 +25,7 @@ _EVOLVED = {"trapezoid": TRAPEZOID, "triangle": TRIANGLE, "gaussian": GAUSSIAN}
 SHAPES = (*_EVOLVED, "cmeans")
 MAX_SETS = 50
 _MAX_ROUNDS = 2000
+_TO_CHOOSE, _TO_FINISH = 1e-4, 1e-8  # c-means' tolerances
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,15 +121,17 @@ class Partitioner:
 
     def fit(self, values: Floats, lenient: bool = False) -> Partition:
         distinct, repeats = np.unique(values, return_counts=True)
+        weights = repeats.astype(np.float64)
         # A centre on each value has a Xie-Beni index of zero, which nothing beats.
         if len(distinct) in self.counts or (lenient and len(distinct) < self.counts[0]):
             if self.shape != "gaussian":
                 return _one_set_a_value(tuple(distinct.tolist()), self.shape, self.m)
-            return self._evolve(distinct, repeats * 1.0, np.eye(len(distinct)), distinct)
-        weights = repeats * 1.0
-        solver = Solver(distinct[:, None], self.m, _MAX_ROUNDS, self.budget.tolerance, weights)
+            return self._evolve(distinct, weights, np.eye(len(distinct)), distinct)
+        solver = Solver(distinct[:, None], self.m, _MAX_ROUNDS, _TO_CHOOSE, weights)
         runs = solver.best_runs(self.counts, self.budget.restarts, self.seed)
         scaled = np.sort(sharpest(runs).centers, axis=0)
+        if self.budget == THOROUGH:
+            Solver(distinct[:, None], self.m, _MAX_ROUNDS, _TO_FINISH, weights).run(scaled)
         centers = scaled[:, 0] / solver.scale
         if self.shape == "cmeans":
             return Partition(tuple(_curves(centers, self.m)), centers, self.m, 0.0)

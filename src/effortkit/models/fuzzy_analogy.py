@@ -40,7 +40,7 @@ class FuzzyAnalogy(EffortRegressor):
     similarity : "max-min" or "sum-product", over a driver's sets.
     importances : "auto" (each driver's squared rank correlation with effort), "equal", or one
         number for each column of X.
-    n_sets, shape, m : as in `fit_partition`. A driver with few values gets one set for each.
+    n_sets, shape, m : as in `fit_partition`. Its search is cut short here, as fits are many.
     log_skewed : cut a driver on a log scale where that lessens its skew.
 
     Attributes

@@ -19,7 +19,8 @@ class ProjectEntropy:
         self._columns = np.flatnonzero(~encoding.nominal)
         self.names = [encoding.names[j] for j in self._columns]
         low, high = encoding.low[self._columns], encoding.high[self._columns]
-        self._origin, self._unit = (low, high - low) if scale else (0.0, 1.0)
+        self._origin = low if scale else np.zeros_like(low)
+        self._unit = high - low if scale else np.ones_like(low)
         axes = self._axes(encoding.matrix)
         self.partitions = [partitioner.fit_driver(values) for values in axes]
         gaps = np.diff(np.sort(axes, axis=1), axis=1)

@@ -12,7 +12,8 @@ from .._checks import Floats, Ints
 from .._plotting import axes
 from .._render import Table
 from .._results import Result
-from ..metrics import mmre, pred, z_summary
+from ..metrics.relative import mmre, pred
+from ..metrics.summaries import z_summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,10 +136,10 @@ class EntropyEvaluation(Result):
         """Box plots of z for each interpolation, as in the paper's Figure 6."""
         ax, missed = axes(ax), self.deviation > 0
         ratios = [sigma[missed] / self.deviation[missed] for sigma in self.sigmas.values()]
+        ax.set_yscale("symlog", linthresh=0.1)
         ax.boxplot(ratios, tick_labels=[name.replace(" ", "\n") for name in self.sigmas])
         ax.axhline(1, color="gray", linewidth=1)
-        ax.set_yscale("symlog", linthresh=0.1)
-        ax.set_ylabel("predicted deviation / actual deviation")
+        ax.set(ylim=(0, None), ylabel="predicted deviation / actual deviation")
         return ax
 
 
