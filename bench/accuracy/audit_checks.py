@@ -10,7 +10,7 @@ import effortkit as ek
 from ..generated_logs import FAULTS, audited
 
 SIZES = (100, 500)
-N_PLANTED, N_SOUND = 40, 200
+N_PLANTED, N_SOUND = 40, 1000
 
 
 def audits(fault: str | None, n: int, count: int) -> list:

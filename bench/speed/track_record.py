@@ -64,7 +64,7 @@ def _audit(n):
 def cases():
     peer = "NumPy: the draws alone, with no drift or correlation learnt"
     yield Case(
-        "TrackRecord: fit 10,000 tasks, total of 20", peer, None, lambda: _total(10_000, 20, 8192)
+        "TrackRecord: fit 10,000 tasks, total of 20", peer, 2, lambda: _total(10_000, 20, 8192)
     )
     yield Case(
         "TrackRecord: fit 10,000 tasks, total of 2,000", peer, 2, lambda: _total(10_000, 2000, 2048)

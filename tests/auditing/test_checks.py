@@ -122,7 +122,7 @@ def test_the_cheapest_factor_against_a_search():
 def test_the_papers_example_of_disagreeing_measures():
     actual, groups = [3000] * 10 + [590] * 10, ["over"] * 10 + ["under"] * 10
     finding = ek.audit(actual, [1000] * 20, groups=groups)["winner"]
-    assert finding.flagged
+    assert "depends on the measure" in finding.headline
     assert "over is best by error relative to the actual" in finding.text
     assert finding.value == pytest.approx(0.67, abs=0.005)
 

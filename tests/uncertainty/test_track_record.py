@@ -91,7 +91,7 @@ def test_the_kernel_against_plain_python():
     rng = np.random.default_rng(6)
     table = np.sort(rng.random((2, N_LEVELS)))
     rows, starts, scales = np.array([1, 0, 1]), np.array([0, 500, 972]), rng.random(3)
-    shared, own = rng.normal(0, 0.5, 8), 0.8 * _outlook._NORMALS
+    shared, own = rng.normal(0, 0.5, 8), 0.8 * _outlook._even_normals(4096)
     totals, expected, seed = np.zeros(8), np.zeros(8), np.uint64(9)
     on_grid = (shared + 8) * 512, own * 512, _outlook._LEVEL_OF_SCORE
     _outlook.add_draws(table, rows, starts, scales, 0, 3, *on_grid, seed, totals)

@@ -15,9 +15,9 @@ from ..tables import EstimateLog
 from ..uncertainty import Backtest, Total, TrackRecord, backtest
 from ..uncertainty.totals import PROMISES
 from ._backlog import Backlog, open_rows
-from ._findings import amount, percent, times
 from ._logs import unestimated_effort
 from ._result import sentences
+from ._wording import amount, percent, times
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,9 +8,10 @@ from scipy.special import bdtr, bdtrc
 
 from .._checks import fraction, suggest
 from ..metrics import mae, pinball, rmse
-from ._findings import CLEAR, FLAGGED, NOTED, Lacking, Verdict, amount, percent, signed, times
+from ._findings import CLEAR, FLAGGED, NOTED, Lacking, Verdict
 from ._inference import ALARM
 from ._tasks import Tasks
+from ._wording import amount, percent, signed, times
 
 MODE, MEDIAN, MEAN = "most likely", "median", "mean"
 # A plan and a budget are quantiles. Without a stated level they are taken as P80.

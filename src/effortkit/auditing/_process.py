@@ -9,10 +9,11 @@ import numpy as np
 from .._checks import Floats, Ints, Mask
 from ..tables.drivers import DATE, NOMINAL, ORDINAL, Column
 from ..tables.names import counted
-from ._findings import CLEAR, FLAGGED, Lacking, Verdict, more_or_less, percent, signed, times
+from ._findings import CLEAR, FLAGGED, Lacking, Verdict
 from ._inference import ALARM, Figure, growth
 from ._tasks import Tasks
 from ._trends import LEAST_FOR_TREND, change, course
+from ._wording import more_or_less, percent, signed, times
 
 _LEAST_A_SIDE = 10
 _MOST_LEVELS = 10

@@ -9,9 +9,10 @@ from scipy.special import ndtr, ndtri
 from .._checks import Floats
 from ..metrics import get_measure, score
 from ..metrics.relative import mre
-from ._findings import CLEAR, FLAGGED, Lacking, Verdict, percent, signed
+from ._findings import CLEAR, FLAGGED, NOTED, Lacking, Verdict
 from ._inference import Figure, growth
 from ._tasks import Tasks
+from ._wording import percent, signed
 
 _LEAST_A_GROUP = 10
 _IN_WORDS = {
@@ -76,7 +77,9 @@ def check_winner(tasks: Tasks, groups: Mapping[str, Tasks]) -> Verdict:
     detail += f". The lowest MMRE is {percent(figure.value)} {tasks.span(figure)}."
     if len(wins) == 1:
         return CLEAR, "The measures agree on who is most accurate.", detail, figure
-    return FLAGGED, "Who is most accurate depends on the measure.", detail, figure
+    # Groups that hardly differ will always swap places, so there it is no fault.
+    status = FLAGGED if tasks.rivals else NOTED
+    return status, "Who is most accurate depends on the measure.", detail, figure
 
 
 def _large_groups(groups: Mapping[str, Tasks]) -> dict[str, Tasks]:

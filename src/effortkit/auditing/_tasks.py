@@ -14,8 +14,9 @@ from ..studies import bootstrap
 from ..tables.drivers import Drivers
 from ..uncertainty._history import TIE_TOLERANCE, log_ratios
 from . import _inference
-from ._findings import Lacking, percent, span
+from ._findings import Lacking
 from ._inference import Figure
+from ._wording import percent, span
 
 PRED_LEVEL = 0.25
 LEAST_FOR_INTERVAL = 5
@@ -134,9 +135,10 @@ class Tasks:
         if len(self) < LEAST_FOR_INTERVAL:
             return Figure(value)
         # With the two swapped, total_bias is this ratio.
-        sums: Any = np.bincount(self.blocks, self.estimate), np.bincount(self.blocks, actual)
-        level = _inference.widened(self.settings.confidence, sums[0])
-        intervals = bootstrap(*sums, ["total_bias"], confidence=level, rng=self.settings.seed)
+        bottom: Any = np.bincount(self.blocks, self.estimate)
+        top = np.bincount(self.blocks, actual)
+        level = _inference.widened(self.settings.confidence, bottom)
+        intervals = bootstrap(bottom, top, ["total_bias"], confidence=level, rng=self.settings.seed)
         interval = intervals["total_bias"]
         return Figure(value, min(interval.low, value), max(interval.high, value))
 

@@ -14,8 +14,8 @@ from .._files import write_whole
 from .._random import Rng, draw_seed
 from .._render import Table
 from ..auditing import Audit, Forecast, audit_log, forecast_log
-from ..auditing._findings import amount, percent, signed, times
 from ..auditing._logs import split_by_meaning
+from ..auditing._wording import amount, percent, signed, times
 from ..tables import EstimateLog, estimate_log
 from ..uncertainty.track_record import LEAST_TASKS
 from ._charts import audit_charts, forecast_charts

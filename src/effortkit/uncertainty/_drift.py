@@ -1,5 +1,6 @@
 """How a team's errors move in time: how fast to forget, and how far neighbours err together."""
 
+import functools
 import math
 
 import numpy as np
@@ -16,6 +17,7 @@ _CLEAR_GAIN = 0.01
 # Real logs show about this correlation over 20 tasks; it counts as two windows of evidence.
 _USUAL_CORRELATION = 0.03
 _USUAL_WEIGHT = 2.0
+_LARGEST_EXPONENT = 900.0
 
 
 class ErrorSeries:
@@ -26,6 +28,7 @@ class ErrorSeries:
         scores = ndtri((np.cumsum(counts) - counts / 2) / len(errors))[position]
         self.scores = (scores - scores.mean()) / (scores.std() or 1.0)
         self._sums = np.concatenate([[0.0], np.cumsum(self.scores)])
+        self._levels: dict[float, Floats] = {}
         self._lag = _LAG if len(errors) >= 3 * _WINDOW else 0
 
     def choose_half_life(self) -> float:
@@ -53,12 +56,20 @@ class ErrorSeries:
         first, last = max(n // 5, 2), n - window - self._lag
         sums = self._sums[first + self._lag :]
         means = (sums[window:] - sums[:-window]) / window
-        levels = running_mean(self.scores, half_life)[first - 1 : last]
+        if half_life not in self._levels:
+            self._levels[half_life] = running_mean(self.scores, half_life)
+        levels = self._levels[half_life][first - 1 : last]
         return means - levels, np.arange(first, last + 1.0)
 
 
 def running_mean(values: Floats, half_life: float) -> Floats:
     """The mean of the values so far, each weighing half as much after `half_life` more."""
-    # Growing weights stand in for decaying ones; the caller keeps 2^(n / half_life) finite.
-    weights = np.exp2(np.arange(len(values)) / half_life)
-    return np.cumsum(weights * values) / np.cumsum(weights)
+    # Growing weights stand in for decaying ones; the caller keeps n / half_life under 900.
+    weights, sums = _growing_weights(half_life, 1 << len(values).bit_length())
+    return np.cumsum(weights[: len(values)] * values) / sums[: len(values)]
+
+
+@functools.lru_cache(maxsize=16)
+def _growing_weights(half_life: float, count: int) -> tuple[Floats, Floats]:
+    weights = np.exp2(np.minimum(np.arange(count) / half_life, _LARGEST_EXPONENT))
+    return weights, np.cumsum(weights)

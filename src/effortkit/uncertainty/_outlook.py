@@ -1,5 +1,6 @@
 """What new tasks may still take: each one's quantiles, and draws of their sum."""
 
+import functools
 import math
 
 import numpy as np
@@ -14,7 +15,6 @@ from ._ratios import N_LEVELS
 
 _LAST_START = int(0.95 * N_LEVELS)
 _N_NORMALS = 4096
-_NORMALS = ndtri((np.arange(_N_NORMALS) + 0.5) / _N_NORMALS)
 # A normal score's level is read from a grid over -8 to 8, which no sum of two scores leaves.
 _REACH, _GRID_STEPS = 8.0, 512.0
 _LEVEL_OF_SCORE = np.minimum(
@@ -22,6 +22,11 @@ _LEVEL_OF_SCORE = np.minimum(
     N_LEVELS - 1,
 ).astype(np.uint16)
 _DRAWS_A_CHUNK = 2**21
+
+
+@functools.cache
+def _even_normals(count: int) -> Floats:
+    return ndtri((np.arange(count) + 0.5) / count)
 
 
 class Outlook:
@@ -58,9 +63,9 @@ class Outlook:
         # The shared score is spread evenly, not drawn. It rules a long backlog, which therefore
         # needs fewer draws.
         n_draws = 2 * _N_NORMALS if n_tasks <= 500 else _N_NORMALS // 2
-        shared = math.sqrt(correlation) * ndtri((np.arange(n_draws) + 0.5) / n_draws)
+        shared = math.sqrt(correlation) * _even_normals(n_draws)
         shared = (shared + _REACH) * _GRID_STEPS
-        own = math.sqrt(1 - correlation) * _NORMALS * _GRID_STEPS
+        own = math.sqrt(1 - correlation) * _even_normals(_N_NORMALS) * _GRID_STEPS
 
         def draw(span: tuple[int, int]) -> Floats:
             totals = np.zeros(n_draws)

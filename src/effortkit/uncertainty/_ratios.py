@@ -45,10 +45,14 @@ class RatioTables:
     def __init__(self, sizes: Floats, ratios: Floats, effect: SizeEffect, half_life: float) -> None:
         tied = ratios == 0
         residuals = effect.remove(sizes, ratios)
-        order = np.lexsort((residuals, tied))
+        order = np.argsort(np.where(tied, np.inf, residuals))
         self._effect = effect
         self._residuals = residuals[order[: len(order) - tied.sum()]]
-        self._classes, self._class_of = np.unique(_classify(sizes[order]), return_inverse=True)
+        classes = _classify(sizes[order])
+        smallest = classes.min()
+        occurs = np.bincount(classes - smallest) > 0
+        self._classes = np.flatnonzero(occurs) + smallest
+        self._class_of = (np.cumsum(occurs) - 1)[classes - smallest]
         self._ages = (len(order) - 1 - order) / half_life
         self._weights: dict[int, Any] = {}
         self._rows: dict[int, Floats] = {}
