@@ -1,6 +1,6 @@
 """AutoEstimator against the best of six peers, and the coverage of its intervals.
 
-python -m bench.accuracy.auto [accuracy] [coverage]
+python -m bench.accuracy.auto [accuracy] [small] [coverage]
 """
 
 import sys
@@ -26,6 +26,7 @@ from ._public_tables import CHECK, DESIGN, load
 REPEATS = 3
 SMALL = 15
 DRAWS = 2  # of SMALL projects from each table
+HISTORIES = 20
 
 
 def on_logs(regressor):
@@ -47,7 +48,7 @@ def peers(X):
     }
 
 
-def accuracies(X, y, repeats):
+def accuracies(X, y, **folds):
     """{name: standardised accuracy in percent}, all on the same folds.
 
     Indicators of rare categories can ruin all but the forests, so those also try without them.
@@ -62,7 +63,7 @@ def accuracies(X, y, repeats):
     for view, estimators in trials:
         for name, estimator in estimators.items():
             try:
-                result = ek.evaluate(view, y, {name: estimator}, cv=10, repeats=repeats, rng=0)
+                result = ek.evaluate(view, y, {name: estimator}, rng=0, **folds)
                 score = 100 * result.score(["sa"])[name]["sa"]
             except ValueError:  # least squares overflowed
                 score = -np.inf
@@ -88,7 +89,7 @@ def table_sets():
 def accuracy_table():
     rows = []
     for title, (tables, repeats) in table_sets().items():
-        scores = [accuracies(*table, repeats) for table in tables.values()]
+        scores = [accuracies(*table, cv=10, repeats=repeats) for table in tables.values()]
         ours = [each.pop("auto") for each in scores]
         best = [max(each.values()) for each in scores]
         if repeats > 1:
@@ -102,6 +103,26 @@ def accuracy_table():
         ["table", "AutoEstimator", "best peer in hindsight", "difference", "which"],
         [[name, f"{a:.1f}", f"{b:.1f}", f"{a - b:+.1f}", which] for name, a, b, which in rows],
         f"Standardised accuracy in %, 10-fold cross-validation ({REPEATS} repeats; samples once)",
+    )
+
+
+def small_history_table():
+    """On 15 test projects the best of six is mostly the luckiest. This tests on all the others."""
+    rows, rng = [], np.random.default_rng(2024)
+    for title, files in {"design tables": DESIGN, "check tables": CHECK}.items():
+        ours, best = [], []
+        for X, y in load(files).values():
+            splits = [np.split(rng.permutation(len(y)), [SMALL]) for _ in range(HISTORIES)]
+            scores = accuracies(X, y, cv=splits)
+            ours.append(scores.pop("auto"))
+            best.append(max(scores.values()))
+        a, b = np.mean(ours), np.mean(best)
+        rows.append([title, f"{a:.1f}", f"{b:.1f}", f"{a - b:+.1f}"])
+    return Table(
+        ["mean of", "AutoEstimator", "best peer in hindsight", "difference"],
+        rows,
+        f"Standardised accuracy in %, learning from {SMALL} projects and tested on the table's "
+        f"others ({HISTORIES} draws)",
     )
 
 
@@ -125,7 +146,7 @@ def coverage_table():
 
 
 def main():
-    parts = {"accuracy": accuracy_table, "coverage": coverage_table}
+    parts = {"accuracy": accuracy_table, "small": small_history_table, "coverage": coverage_table}
     with warnings.catch_warnings(action="ignore"):
         for name in sys.argv[1:] or parts:
             print(parts[name]().to_markdown(), end="\n\n", flush=True)

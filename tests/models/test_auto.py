@@ -8,7 +8,7 @@ import pytest
 
 import effortkit as ek
 from effortkit.models import AutoEstimator
-from effortkit.models._auto import _forest, _regression
+from effortkit.models._auto import _estimator, _forest, _regression
 from effortkit.validation import select_drivers
 
 pytestmark = pytest.mark.filterwarnings("ignore::effortkit._checks.ExtrapolationWarning")
@@ -88,6 +88,13 @@ def test_an_unrelated_driver_is_not_taken_for_a_size():
     assert model.predict([[1e6]])[0] == pytest.approx(math.exp(3), rel=0.3)
 
 
+def test_effort_that_hardly_follows_size_is_not_scaled_by_it():
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(4, 1, (15, 1))
+    model = AutoEstimator().fit(size, 300 * size[:, 0] ** 0.05 * rng.lognormal(0, 0.02, 15))
+    assert model.predict([[2000]])[0] == pytest.approx(300 * 2000**0.05, rel=0.3)
+
+
 def test_one_mistyped_effort_does_not_spoil_the_others():
     X, y, median = projects(40)
     y[7] *= 1000
@@ -97,7 +104,8 @@ def test_one_mistyped_effort_does_not_spoil_the_others():
 def test_threads_do_not_change_a_bit(monkeypatch):
     X, y, _ = projects(3000)
     threaded = AutoEstimator().fit(X, y).predict(X)
-    monkeypatch.setattr(_forest, "map_threads", lambda f, items, *_: list(map(f, items)))
+    for module in (_estimator, _forest):
+        monkeypatch.setattr(module, "map_threads", lambda f, items, *_: list(map(f, items)))
     np.testing.assert_array_equal(AutoEstimator().fit(X, y).predict(X), threaded)
 
 

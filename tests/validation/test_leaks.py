@@ -167,6 +167,12 @@ def test_the_user_can_insist():
     assert chosen.left_out["error handling"] == "as asked"
 
 
+def test_a_label_that_was_read_as_a_number_is_still_known():
+    X, y, _ = projects()
+    chosen = select_drivers(X.assign(code=["01", "02", "x"] * 20, effort=y))
+    assert chosen.prepare(X[:2].assign(code=[2, 7]))["code"].tolist() == ["02", 7]
+
+
 def test_estimates_come_in_the_unit_of_the_effort():
     X, y, _ = projects()
     chosen = select_drivers(X.assign(**{"effort (days)": y, "estimate (hours)": 12 * y}))

@@ -70,14 +70,7 @@ class DriverSelection(Result):
         keys = set(map(name_key, new.columns))
         if absent := [name for name in self.X.columns if name_key(name) not in keys]:
             raise ValueError(f"the new projects lack the drivers {listed(absent)}")
-        names = [find_column(new, name) for name in self.X.columns]
-        numeric = [self.X[name].dtype.kind in "iuf" for name in self.X.columns]
-        dated = [self.X[name].dtype.kind == "M" for name in self.X.columns]
-        require_readable(new, [name for name, date in zip(names, dated, strict=True) if date])
-        cells = {
-            ours: number_column(new, theirs) if is_numeric else new[theirs]
-            for ours, theirs, is_numeric in zip(self.X.columns, names, numeric, strict=True)
-        }
+        cells = {name: _read_like(self.X[name], new) for name in self.X.columns}
         return _without_code(pd.DataFrame(cells, index=new.index), self.known)
 
     def table(self) -> Table:
@@ -165,6 +158,20 @@ def select_drivers(
     X = rows[drivers].astype({name: "category" for name in labels if name in drivers})
     unit = unit_of(table, effort)
     return DriverSelection(X, y, table, used, effort, unit, rivals, left_out, skipped, known, notes)
+
+
+def _read_like(past: pd.Series, new: pd.DataFrame) -> Any:
+    """The column of `new` that goes with `past`. A few rows may have been read as another type."""
+    name = find_column(new, past.name)
+    if past.dtype.kind in "iuf":
+        return number_column(new, name)
+    if past.dtype.kind == "M":
+        require_readable(new, [name])
+    elif past.dtype.kind == "O" and new[name].dtype.kind in "iuf":  # the label 01 became 1
+        labels = past.dropna().astype(object).drop_duplicates()
+        spelling = dict(zip(pd.to_numeric(labels, errors="coerce"), labels, strict=True))
+        return new[name].map(lambda code: spelling.get(code, code), na_action="ignore")
+    return new[name]
 
 
 def _as_list(names: Names) -> list[Any]:

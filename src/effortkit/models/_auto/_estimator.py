@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._checks import Floats
-from ..._parallel import spans
+from ..._parallel import map_threads, spans
 from .._base import EffortRegressor
 from ._explanation import Explanation, explain
 from ._forest import Forest
@@ -13,7 +13,7 @@ from ._regression import SizeRegression
 from ._scales import LogScales
 
 _MAX_CHECKED = 4096  # rows whose held-out errors weigh the members
-_CELLS_A_BLOCK = 2**20
+_ROWS_A_BLOCK = 1024
 _LARGEST_LOG = 700.0
 _STEPS = 20
 _MIXTURES = (
@@ -37,8 +37,8 @@ class AutoEstimator(EffortRegressor):
     3. the regression, corrected by randomised trees on its residuals.
 
     The weights start equal and move as far as the members' held-out errors warrant. Large
-    projects count for more throughout. Beyond the largest size seen, effort grows at least in
-    proportion to size. Estimates do not depend on the units of effort or of any driver.
+    projects count for more throughout. Beyond the largest size seen, effort grows in proportion
+    to size, unless it hardly followed size before. Estimates do not depend on the units of effort or of any driver.
 
     `explain` gives each driver's effect on an estimate, and the closest past projects.
 
@@ -97,21 +97,23 @@ class AutoEstimator(EffortRegressor):
         return explain(self._log_estimates, self.encoding_, self._scales, self._fitted().effort, X)
 
     def _log_estimates(self, X: Floats) -> Floats:
-        estimates = np.empty(len(X))
-        plain, by_productivity, corrected = self.member_weights_
-        for start, stop in spans(len(X), max(_CELLS_A_BLOCK // len(self._scales.graded), 1)):
-            amounts, terms = self._scales.transform(X[start:stop])
-            size, regression = self._regression.predict(amounts, terms)
-            terms = _beside(terms, size)
-            # An economy of scale is not trusted beyond the largest project: it fades as 1 / size.
-            lost_economy = -self._economy * np.expm1(np.minimum(self._largest - size, 0.0))
-            estimates[start:stop] = (
-                plain * regression
-                + by_productivity * (size + self._productivity.predict(terms))
-                + corrected * (regression + self._correction.predict(terms))
-                + lost_economy
-            )
+        blocks = [X[start:stop] for start, stop in spans(len(X), _ROWS_A_BLOCK)]
+        estimates = np.concatenate([np.empty(0), *map_threads(self._combine_members, blocks)])
         return np.minimum(estimates + self._log_unit, _LARGEST_LOG)
+
+    def _combine_members(self, X: Floats) -> Floats:
+        amounts, terms = self._scales.transform(X)
+        size, regression = self._regression.predict(amounts, terms)
+        terms = _beside(terms, size)
+        plain, by_productivity, corrected = self.member_weights_
+        # An economy of scale is not trusted beyond the largest project: it fades as 1 / size.
+        lost_economy = -self._economy * np.expm1(np.minimum(self._largest - size, 0.0))
+        return (
+            plain * regression
+            + by_productivity * (size + self._productivity.predict(terms))
+            + corrected * (regression + self._correction.predict(terms))
+            + lost_economy
+        )
 
 
 def _beside(terms: Floats, size: Floats) -> Floats:

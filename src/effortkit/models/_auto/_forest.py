@@ -17,7 +17,6 @@ _LEAF_ROWS = 2
 _MAX_TRIED = 64
 _TREES_A_TASK = 12
 _THREADED_WORK = 1500  # rows times columns tried
-_ROWS_A_TASK = 2048
 _LANES = 8
 # Rounding must not decide a split, or a change of unit would.
 _TIE = 1e-9
@@ -54,12 +53,7 @@ class Forest:
         self.held_out = sums / np.maximum(unseen.sum(axis=0), 1.0)
 
     def predict(self, terms: Floats) -> Floats:
-        def walk(span: tuple[int, int]) -> Floats:
-            rows = terms[slice(*span)]
-            return _walk(self._nodes, self._values, rows, np.ones((1, len(rows))))
-
-        sums = map_threads(walk, spans(len(terms), _ROWS_A_TASK))
-        return np.concatenate([np.empty(0), *sums]) / N_TREES
+        return _walk(self._nodes, self._values, terms, np.ones((1, len(terms)))) / N_TREES
 
 
 @inline

@@ -14,6 +14,7 @@ from ..._checks import Floats, Mask
 from ._scales import TYPICAL_SPREAD
 
 _SINGLE_CANDIDATES = 4
+_FULL_ELASTICITY = 0.5  # from here, effort is presumed proportional to a size
 _LEAST_CORRELATION = 0.25  # of a size with effort, in logarithms
 _PRIOR_VARIANCES = np.logspace(-3, 4, 22)  # as multiples of the noise variance
 # Halfway between relative errors (0) and errors in hours (1), in which one project can rule.
@@ -43,7 +44,11 @@ class SizeRegression:
         self._low, self._high = terms.min(axis=0), terms.max(axis=0)
         spread = np.maximum(terms.std(axis=0), 1e-12)
         self._choose_candidates(amounts, terms, log_effort)
-        sizes = self._sizes(amounts, terms)
+        sizes = self._candidates(amounts, terms)
+        # Where effort hardly follows a candidate, proportion is the wrong thing to shrink toward.
+        elasticities = _covariances(sizes, log_effort) / (sizes.var(axis=0) + 1e-12)
+        self._exponents = np.clip(elasticities / _FULL_ELASTICITY, 0.0, 1.0)
+        sizes = sizes * self._exponents
         self._smallest, self._largest = sizes.min(axis=0), sizes.max(axis=0)
 
         # Halfway between a prior on elasticities and one on standardised coefficients.
@@ -68,7 +73,7 @@ class SizeRegression:
     def predict(self, amounts: Floats, terms: Floats) -> tuple[Floats, Floats]:
         """Log size and log effort. Beyond the training range only size counts, in proportion."""
         shares, slopes, coef, intercept = self._posterior
-        sizes = self._sizes(amounts, terms)
+        sizes = self._candidates(amounts, terms) * self._exponents
         size = sizes @ shares
         held_sizes = np.minimum(np.maximum(sizes, self._smallest), self._largest)
         held_terms = np.minimum(np.maximum(terms, self._low), self._high)
@@ -77,7 +82,7 @@ class SizeRegression:
     def _choose_candidates(self, amounts: Floats, terms: Floats, log_effort: Floats) -> None:
         """The amounts that vary most with effort, and one weighted sum of all that rise with it."""
         logs = terms[:, : amounts.shape[1]]
-        covariance = (log_effort - log_effort.mean()) @ (logs - logs.mean(axis=0)) / len(logs)
+        covariance = _covariances(logs, log_effort)
         ranked = np.argsort(-covariance, kind="stable")
         related = covariance > _LEAST_CORRELATION * logs.std(axis=0) * log_effort.std() + 1e-12
         self._singles = ranked[related[ranked]][:_SINGLE_CANDIDATES]
@@ -87,13 +92,17 @@ class SizeRegression:
             if (least := (amounts @ blend).min()) > 0:
                 self._blend, self._blend_floor = blend, least / 4
 
-    def _sizes(self, amounts: Floats, terms: Floats) -> Floats:
+    def _candidates(self, amounts: Floats, terms: Floats) -> Floats:
         """One column a candidate; a column of zeros if no driver looks like a size."""
         sizes = terms[:, self._singles] if len(self._singles) else np.zeros((len(terms), 1))
         if self._blend is None:
             return sizes
         blend = np.log(np.maximum(amounts @ self._blend, self._blend_floor))
         return np.column_stack([sizes, blend])
+
+
+def _covariances(columns: Floats, target: Floats) -> Floats:
+    return (target - target.mean()) @ (columns - columns.mean(axis=0)) / len(target)
 
 
 def _excess(errors: Floats) -> Floats:
