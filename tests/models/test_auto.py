@@ -162,7 +162,9 @@ def test_the_forest_equals_a_plain_walk_and_its_leaves_are_means():
     def leaf(nodes, row):
         at = 0
         while nodes[at]["left"] != at:
-            at = nodes[at]["left"] + (row[nodes[at]["column"]] > nodes[at]["cut"])
+            key = nodes[at]["cut"]
+            cut = key.view(np.float64) if key >= 0 else -(~key).view(np.float64)
+            at = nodes[at]["left"] + (row[nodes[at]["column"]] > cut)
         return at
 
     walked = [v[[leaf(nodes, row) for row in terms]] for nodes, v in _trees(forest)]

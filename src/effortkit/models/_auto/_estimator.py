@@ -13,7 +13,7 @@ from ._regression import SizeRegression
 from ._scales import LogScales
 
 _MAX_CHECKED = 4096  # rows whose held-out errors weigh the members
-_ROWS_A_BLOCK = 1024
+_ROWS_A_BLOCK = 2048
 _LARGEST_LOG = 700.0
 _STEPS = 20
 _MIXTURES = (
@@ -38,7 +38,8 @@ class AutoEstimator(EffortRegressor):
 
     The weights start equal and move as far as the members' held-out errors warrant. Large
     projects count for more throughout. Beyond the largest size seen, effort grows in proportion
-    to size, unless it hardly followed size before. Estimates do not depend on the units of effort or of any driver.
+    to size, unless it hardly followed size before. Estimates do not depend on the units of
+    effort or of any driver.
 
     `explain` gives each driver's effect on an estimate, and the closest past projects.
 

@@ -9,6 +9,7 @@ from ..._checks import Floats, Ints
 from ..._jit import inline, kernel
 from ..._parallel import map_threads, spans
 from ..._random import random_bits
+from ..._vectormath import bits_of
 
 N_TREES = 96
 MAX_TREE_ROWS = 8192
@@ -17,11 +18,12 @@ _LEAF_ROWS = 2
 _MAX_TRIED = 64
 _TREES_A_TASK = 12
 _THREADED_WORK = 1500  # rows times columns tried
+_WORK_A_TASK = 2**20  # so that Ctrl-C is heard
 _LANES = 8
 # Rounding must not decide a split, or a change of unit would.
 _TIE = 1e-9
 
-_NODE = np.dtype([("cut", "f8"), ("column", "u4"), ("left", "u4")])
+_NODE = np.dtype([("cut", "i8"), ("column", "u4"), ("left", "u4")])
 
 
 class Forest:
@@ -48,12 +50,20 @@ class Forest:
             _grow(columns, target, weights, checked, n_rows, n_tried, stream, *grown)
 
         threaded = n_rows * n_tried > _THREADED_WORK
-        map_threads(grow, spans(N_TREES, _TREES_A_TASK), None if threaded else 1)
+        per_task = min(_WORK_A_TASK // (n_rows * n_tried), _TREES_A_TASK)
+        map_threads(grow, spans(N_TREES, per_task), None if threaded else 1)
         sums = _walk(self._nodes, self._values, terms[checked], unseen)
         self.held_out = sums / np.maximum(unseen.sum(axis=0), 1.0)
 
     def predict(self, terms: Floats) -> Floats:
         return _walk(self._nodes, self._values, terms, np.ones((1, len(terms)))) / N_TREES
+
+
+@inline
+def _in_order(value: float) -> int:
+    """An integer that sorts as the float does, and is quicker to compare."""
+    bits: int = bits_of(value)  # type: ignore[call-arg]
+    return bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
 
 
 @inline
@@ -142,7 +152,7 @@ def _grow(
                     break
 
             node = nodes[tree, k]
-            node.cut, node.column, node.left = best_cut, best_column, k
+            node.cut, node.column, node.left = _in_order(best_cut), best_column, k
             if best_cut < math.inf:
                 middle = start
                 for a in range(start, stop):
@@ -157,7 +167,7 @@ def _grow(
 
 
 @inline
-def _step(nodes: Any, tree: Any, at: Any, block: Floats, lane: int) -> Any:
+def _step(nodes: Any, tree: Any, at: Any, block: Ints, lane: int) -> Any:
     node = nodes[tree, at]
     x = block[np.uint64(node.column) * np.uint64(_LANES) + np.uint64(lane)]
     return np.uint64(node.left) + np.uint64(x > node.cut)
@@ -171,12 +181,12 @@ def _walk(nodes: Any, values: Floats, terms: Floats, votes: Floats) -> Floats:
     """
     m, width = terms.shape
     n_blocks = (m + _LANES - 1) // _LANES
-    blocks, sums = np.empty((n_blocks, width * _LANES)), np.empty(m)
+    blocks, sums = np.empty((n_blocks, width * _LANES), np.int64), np.empty(m)
     for i in range(n_blocks * _LANES):
         row = min(i, m - 1)
         sums[row] = 0.0
         for j in range(width):
-            blocks[i // _LANES, j * _LANES + i % _LANES] = terms[row, j]
+            blocks[i // _LANES, j * _LANES + i % _LANES] = _in_order(terms[row, j])
     for tree in range(np.uint64(len(nodes))):
         voter = tree % np.uint64(len(votes))
         for k in range(n_blocks):
