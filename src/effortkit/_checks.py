@@ -32,7 +32,7 @@ def as_floats(values: Any, name: str, order: Literal["C", "F"] = "C") -> Floats:
     """
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.ma.filled(values.astype(np.float64), np.nan)
         array = np.asarray(values.to_numpy() if hasattr(values, "to_numpy") else values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"its type is {array.dtype}")
@@ -72,7 +72,8 @@ def require_finite(array: Floats, name: str) -> None:
     """Refuse NaN and infinity, naming the rows (the first axis)."""
     finite = np.isfinite(array)
     if not finite.all():
-        bad = ~np.atleast_1d(finite).reshape(len(np.atleast_1d(finite)), -1).all(axis=1)
+        rows = np.atleast_1d(finite)
+        bad = np.asarray(~rows.reshape(len(rows), -1).all(axis=1))
         raise ValueError(f"{name} is missing or not finite in {describe_rows(bad)}")
 
 

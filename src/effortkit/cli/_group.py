@@ -21,6 +21,7 @@ COMMANDS = [
     "forecast",
     "evaluate",
     "estimate",
+    "simulate",
     "report",
 ]
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000

@@ -65,6 +65,10 @@ def first(parts: Any, n: Any) -> Any:
     return parts[0]
 
 
+def badness(better: str, values: Any) -> Any:
+    return abs(values) if better == "zero" else -values if better == "higher" else values
+
+
 class Levels(NamedTuple):
     """The levels that a family such as pred takes: those strictly between `low` and `high`."""
 
@@ -89,7 +93,7 @@ class Measure:
 
     def badness(self, values: Any) -> Any:
         """`values` on a scale where lower is better."""
-        return {"lower": values, "higher": -values, "zero": abs(values)}[self.better]
+        return badness(self.better, values)
 
     def at_level(self, level: float) -> "Measure":
         """This member of a family such as pred: pred25 for 0.25."""

@@ -1,0 +1,153 @@
+"""Families of studies: over sample size and noise, and over multiples of the truth."""
+
+import dataclasses
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._random import Rng, draw_seed
+from ..._render import Table
+from ..._results import Result
+from ...metrics._measure import badness
+from ._design import as_measures
+from ._plots import plot_sweep
+from ._rivals import Fixed, as_rival, is_fixed_array
+from .populations import PowerLaw, Resampled
+from .running import simulate
+from .study import Study
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Cell = tuple[int, Any]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep(Result, Mapping[Cell, Study]):
+    """(number of projects, sigma) -> `Study`. For a resampled table sigma is None."""
+
+    _studies: dict[Cell, Study]
+
+    def __getitem__(self, cell: Cell) -> Study:
+        return self._studies[cell]
+
+    def __iter__(self) -> Iterator[Cell]:
+        return iter(self._studies)
+
+    def __len__(self) -> int:
+        return len(self._studies)
+
+    def table(self) -> Table:
+        return self._joined([study.table() for study in self.values()])
+
+    def pairs_table(self) -> Table:
+        return self._joined([study.pairs_table() for study in self.values()])
+
+    def _joined(self, tables: list[Table]) -> Table:
+        cells = list(zip(self, tables, strict=True))
+        return Table(
+            ["projects", "sigma", *tables[0].headers],
+            [[*cell, *row] for cell, table in cells for row in table.rows],
+            f"{next(iter(self.values())).n_replicates:,} replicates of each study",
+            [f"At {cell}: {note}" for cell, table in cells for note in table.notes],
+        )
+
+    def to_frame(self) -> Any:
+        return self.table().to_frame().set_index(["projects", "sigma", "measure", "rival"])
+
+    def plot(self, ax: "Axes | None" = None, metric: str | None = None) -> "Axes":
+        """How often `metric`, by default the first, chooses each rival along the sweep."""
+        return plot_sweep(self, metric, ax)
+
+
+def sweep(
+    population: PowerLaw | Resampled,
+    rivals: Mapping[Any, Any],
+    metrics: Any = None,
+    *,
+    n_projects: Any = None,
+    sigma: Any = None,
+    rng: Rng = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Sweep:
+    """`simulate` for each combination of `n_projects` and `sigma`, all from the same seed.
+
+    A `PowerLaw` takes its projects evenly from its sizes, and fixed estimates go with them.
+    Of several studies each keeps its own checkpoint: `checkpoint` followed by its two values.
+    """
+    if not isinstance(population, PowerLaw if sigma is not None else PowerLaw | Resampled):
+        raise ValueError(
+            "a sweep needs a PowerLaw or, if only n_projects varies, a Resampled table"
+        )
+    fixed = {name: as_rival(name, r, population) for name, r in rivals.items() if is_fixed_array(r)}
+    cells = {}
+    for n, spread in itertools.product(
+        _listed(n_projects, population.n_projects),
+        _listed(sigma, getattr(population, "sigma", None)),
+    ):
+        sized, rows = population.with_projects(n), population._rows_for(n)
+        own = {name: r.estimates[rows] for name, r in fixed.items() if isinstance(r, Fixed)}
+        if isinstance(sized, PowerLaw):
+            sized = dataclasses.replace(sized, sigma=spread)
+        cells[sized.n_projects, getattr(sized, "sigma", None)] = sized, {**rivals, **own}
+
+    def file_of(cell: Cell) -> str | os.PathLike[str] | None:
+        if checkpoint is None or len(cells) == 1:
+            return checkpoint
+        return f"{os.fspath(checkpoint)}.{cell[0]}-{cell[1]}"
+
+    # Without a seed, each checkpoint supplies its own.
+    seed = None if rng is None and checkpoint is not None else draw_seed(rng)
+    studies = {
+        cell: simulate(sized, own, metrics, rng=seed, checkpoint=file_of(cell), **options)
+        for cell, (sized, own) in cells.items()
+    }
+    return Sweep(studies)
+
+
+def _listed(values: Any, default: Any) -> list[Any]:
+    if values is None:
+        return [default]
+    listed = list(values) if isinstance(values, Iterable) else [values]
+    if not listed:
+        raise ValueError("a sweep needs at least one value of n_projects and of sigma")
+    return listed
+
+
+def rewarded_multiples(
+    population: PowerLaw, metrics: Any = None, *, n_replicates: int = 10_000, rng: Rng = None
+) -> dict[str, float]:
+    """For each measure, the multiple of the true median whose mean score is the best.
+
+    1 means that the measure rewards the median. The search runs from 0.01 to 100.
+
+    >>> round(rewarded_multiples(PowerLaw(range(50, 1501, 50)), "mmre", rng=0)["mmre"], 1)
+    0.7
+    """
+    if not isinstance(population, PowerLaw):
+        raise ValueError("rewarded multiples need a PowerLaw, whose true median is known")
+    seed, measures = draw_seed(rng), as_measures(metrics)
+
+    @functools.cache
+    def around(centre: float, reach: float) -> Study:
+        # All measures each time: one set of measures is one kernel to compile.
+        multiples = (centre * np.geomspace(1 / reach, reach, 21)).tolist()
+        rivals = {multiple: multiple * population.median for multiple in multiples}
+        return simulate(population, rivals, measures, n_replicates=n_replicates, rng=seed)
+
+    best = {measure.name: 1.0 for measure in measures}
+    for reach in 100, 1.6, 1.05:  # each round looks between the neighbours of the last one's best
+        for measure in measures:
+            study = around(best[measure.name], reach)
+            means = np.array([study.mean(measure.name, rival) for rival in study.rivals])
+            scale = badness(measure.better, means)
+            if np.isnan(scale).all():
+                raise ValueError(f"{measure.name} is undefined for this population")
+            best[measure.name] = study.rivals[np.nanargmin(scale)]
+    return best

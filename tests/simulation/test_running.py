@@ -1,0 +1,165 @@
+"""The same study gives the same bits on threads, on a cluster, and after being killed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import effortkit as ek
+from effortkit.studies import PowerLaw
+
+FOSS = PowerLaw(np.arange(50, 1501, 50))
+RIVALS = {"true": "median", "low": "0.6*median", "refit": "log-linear"}
+SIX = ["mmre", "mmer", "mae", "rmse", "lsd", "pred25"]
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+
+
+def run(population=FOSS, rivals=RIVALS, metrics=SIX, **options):
+    return ek.simulate(
+        population, rivals, metrics, **({"n_replicates": 300_001, "rng": 7} | options)
+    )
+
+
+def figures(study):
+    return study.table().rows, study.pairs_table().rows
+
+
+class Watched(Executor):
+    """Passes work on, and calls `hook` with the number of results that have been collected."""
+
+    def __init__(self, executor, hook):
+        self.executor, self.hook, self.collected = executor, hook, 0
+
+    def submit(self, function, *arguments):
+        future = self.executor.submit(function, *arguments)
+        collect = future.result
+
+        def result():
+            self.collected += 1
+            self.hook(self.collected)
+            return collect()
+
+        future.result = result
+        return future
+
+
+def interrupt_at_the_fifth(collected):
+    if collected == 5:
+        raise KeyboardInterrupt
+
+
+def test_any_number_of_threads():
+    assert figures(run(workers=1)) == figures(run(workers=2)) == figures(run(workers=7))
+    assert figures(run(rng=8)) != figures(run())
+
+
+@needs_posix
+def test_a_dask_cluster_that_loses_a_worker(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    expected = figures(run(n_replicates=5_000_000))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim = min(client.run(os.getpid).values())
+        watched = Watched(
+            client.get_executor(pure=False),
+            lambda collected: collected == 2 and os.kill(victim, signal.SIGKILL),
+        )
+        assert figures(run(n_replicates=5_000_000, executor=watched)) == expected
+        assert watched.collected > 20
+        assert victim not in client.run(os.getpid).values()
+
+        command = [sys.executable, "-m", "effortkit", "simulate", "--format", "json"]
+        remote, local = (
+            subprocess.run(command + extra, capture_output=True, check=True).stdout
+            for extra in (["--scheduler", cluster.scheduler_address], [])
+        )
+        assert remote == local
+
+
+@needs_posix
+def test_a_killed_process_resumes(tmp_path):
+    path, expected = tmp_path / "study.npz", figures(run(n_replicates=4_000_000))
+    code = (
+        "from tests.simulation.test_running import run\n"
+        f"run(n_replicates=4_000_000, workers=1, checkpoint={str(path)!r})"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) as process:
+        while not path.exists() and process.poll() is None:
+            time.sleep(0.002)
+        process.kill()
+    with np.load(path, allow_pickle=False) as stored:
+        assert 0 < stored["powers"][0, 0, 0] < 4_000_000
+    assert figures(run(n_replicates=4_000_000, checkpoint=path)) == expected
+
+
+def test_resuming_keeps_raw_values_and_the_seed_and_repeats_no_work(tmp_path):
+    options = {"checkpoint": tmp_path / "study", "keep_raw": True}
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(KeyboardInterrupt):
+            run(executor=Watched(pool, interrupt_at_the_fifth), **options)
+        counting = Watched(pool, int)
+        resumed = run(executor=counting, rng=None, **options)
+        assert counting.collected == 18 - 4
+        assert figures(run(executor=counting, **options)) == figures(resumed)
+        assert counting.collected == 18 - 4
+    whole = run(keep_raw=True)
+    assert figures(resumed) == figures(whole)
+    np.testing.assert_array_equal(resumed.raw("lsd", "refit"), whole.raw("lsd", "refit"))
+
+
+def lognormal(sigma):
+    return lambda rng, count: rng.lognormal(0, sigma, (count, 5))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"rng": 8}),
+        ({}, {"n_replicates": 2000}),
+        ({}, {"metrics": SIX[::-1]}),
+        ({}, {"rivals": RIVALS | {"low": "0.61*median"}}),
+        ({}, {"population": PowerLaw(FOSS.sizes, outliers=1e-9)}),
+        ({"population": lognormal(1), "rivals": {"a": 1}}, {"population": lognormal(1.001)}),
+    ],
+)
+def test_another_studys_checkpoint_is_refused(tmp_path, first, second):
+    path = tmp_path / "study"
+    options = {"checkpoint": path, "n_replicates": 1000} | first
+    run(**options)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="different study"):
+        run(**(options | second))
+    assert path.read_bytes() == before
+
+
+def test_other_files_are_refused_and_kept(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(ValueError, match="not a checkpoint"):
+        run(checkpoint=tmp_path / "notes")
+    assert (tmp_path / "notes").read_text() == "mine"
+    np.savez(tmp_path / "later.npz", effortkit_checkpoint_version=2)
+    with pytest.raises(ValueError, match="later effortkit"):
+        run(checkpoint=tmp_path / "later.npz")
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+    """The file holds four tasks of `run()`. It pins the format and the random streams."""
+    path = shutil.copy(Path(__file__).with_name("format-1.npz"), tmp_path)
+    np.testing.assert_allclose(run(checkpoint=path).to_frame(), run().to_frame(), rtol=1e-9)
+
+
+def test_progress_goes_to_stderr(capsys):
+    run(progress=True)
+    output = capsys.readouterr()
+    assert "replicates" in output.err
+    assert output.out == ""

@@ -1,0 +1,213 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import ExtraTreeRegressor
+
+import effortkit as ek
+from effortkit.studies import CustomMeasure, PowerLaw, Resampled, rewarded_multiples, sweep
+from effortkit.studies.simulation._tiles import LANES, sort_projects
+
+FOSS = PowerLaw(np.arange(50, 1501, 50), intercept=3.04, exponent=0.94, sigma=0.59)
+RIVALS = {"true": FOSS.median, "low": 0.6 * FOSS.median}
+SIX = ["mmre", "mmer", "mae", "rmse", "lsd", "pred25"]
+
+
+def with_arguments(population, rivals, metrics=(), n_replicates=100):
+    """A study with raw values, and the actuals and estimates that each rival was scored on."""
+    seen = []
+
+    def spy(actual, estimate):
+        seen.append((actual, estimate))
+        return actual[:, 0]
+
+    options = {"n_replicates": n_replicates, "rng": 0, "workers": 1, "keep_raw": True}
+    study = ek.simulate(population, rivals, [*metrics, spy], **options)
+    arguments = {
+        name: [
+            np.concatenate(side)[:n_replicates]
+            for side in zip(*seen[k :: len(rivals)], strict=True)
+        ]
+        for k, name in enumerate(rivals)
+    }
+    return study, arguments
+
+
+def test_mmre_prefers_the_underestimate():
+    study = ek.simulate(FOSS, RIVALS, SIX, n_replicates=300_000, rng=0)
+    rate = study.win_rate("mmre", "low", "true")
+    assert rate == pytest.approx(0.771, abs=0.004)
+    assert rate.se == pytest.approx(0.00077, abs=0.00001)
+    assert pickle.loads(pickle.dumps(rate)).se == rate.se
+
+
+def test_what_each_measure_rewards():
+    found = rewarded_multiples(FOSS, SIX, rng=0)
+    expected = {"mmre": 0.70, "mae": 1.00, "lsd": 1.20, "mmer": 1.42}
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.02)
+
+
+def test_every_measure_equals_score_on_the_same_draws():
+    names = ek.measure_names()
+    study, arguments = with_arguments(FOSS, RIVALS | {"refit": "log-linear"}, names)
+    for rival, (actual, estimate) in arguments.items():
+        for name, expected in ek.score(actual, estimate, names, size=FOSS.sizes).items():
+            np.testing.assert_allclose(study.raw(name, rival), expected, rtol=1e-11, atol=1e-13)
+
+
+@pytest.mark.parametrize("n", [1, 2, 7, 32, 33, 1100])
+def test_sorting_across_replicates(n):
+    tiles = np.random.default_rng(n).integers(0, 20, (2, n, LANES)).astype(float)
+    for wanted in [n // 2], list(range(n)):
+        arranged = tiles.copy()
+        sort_projects(arranged, wanted)
+        np.testing.assert_array_equal(arranged[:, wanted], np.sort(tiles, axis=1)[:, wanted])
+
+
+def test_the_tally_agrees_with_the_raw_values():
+    rivals = RIVALS | {"twin": FOSS.median, "line": "least-squares"}
+    n = 40_001
+    study = ek.simulate(FOSS, rivals, SIX, n_replicates=n, rng=1, keep_raw=True)
+    assert 0.1 < study.undefined_rate("mmer", "line") < 0.4
+    assert study.undefined_rate("mmre", "line") == 0
+    for metric in "mmer", "pred25", "rmse":
+        raw = np.array([study.raw(metric, rival) for rival in rivals])
+        badness = np.nan_to_num(ek.get_measure(metric).badness(raw), nan=np.inf)
+        shares = (badness == badness.min(axis=0)) / (badness == badness.min(axis=0)).sum(axis=0)
+        for a, rival in enumerate(rivals):
+            values, chosen = raw[a][~np.isnan(raw[a])], study.chosen_rate(metric, rival)
+            assert (chosen, chosen.se) == pytest.approx(
+                (shares[a].mean(), shares[a].std() / n**0.5)
+            )
+            mean, sd = study.mean(metric, rival), study.sd(metric, rival)
+            assert (mean, mean.se) == pytest.approx((values.mean(), stats.sem(values)))
+            error = sd * np.sqrt((stats.kurtosis(values) + 2) / (4 * len(values)))
+            assert (sd, sd.se) == pytest.approx((values.std(ddof=1), error), rel=1e-4)
+            assert study.win_rate(metric, rival, "true") == np.mean(badness[a] < badness[0])
+            assert study.tie_rate(metric, rival, "true") == np.mean(badness[a] == badness[0])
+
+
+@pytest.mark.parametrize(
+    ("noise", "law"),
+    [
+        ("normal", stats.norm()),
+        ("heavy", stats.laplace(scale=0.5**0.5)),
+        ("skewed", stats.gumbel_r(np.log(np.log(2)) * 6**0.5 / np.pi, 6**0.5 / np.pi)),
+    ],
+)
+@pytest.mark.parametrize("outliers", [0, 0.1])
+def test_noise_has_its_distribution_median_and_mean(noise, law, outliers):
+    assert (law.median(), law.var()) == pytest.approx((0, 1))
+    population = PowerLaw([10, 20, 30], sigma=0.15, noise=noise, outliers=outliers)
+    actual = with_arguments(population, {"any": 1}, n_replicates=100_000)[1]["any"][0]
+    u = np.log(actual / population.median) / 0.15
+    test = stats.kstest(
+        u.ravel(), lambda x: (1 - outliers) * law.cdf(x) + outliers * law.cdf(x / 3)
+    )
+    assert test.pvalue > 0.001
+    np.testing.assert_allclose(actual.mean(axis=0), population.mean, rtol=0.004)
+    for shift in 1, 32, 64:
+        together = np.corrcoef(np.abs(np.c_[u[shift:], u[:-shift]]).T)
+        np.testing.assert_allclose(together, np.eye(6), atol=0.015)
+
+
+def test_a_power_law_fitted_to_desharnais(public_data):
+    table = ek.read_table(public_data("public/Desharnais.csv"))
+    law = PowerLaw.fit(table["PointsAjust"], table["Effort"])
+    assert (law.intercept, law.exponent, law.sigma) == pytest.approx((3.04, 0.94, 0.59), abs=0.01)
+
+
+def test_compiled_refits_equal_scikit_learns():
+    apps = ek.datasets.mobile38()
+    table = Resampled(apps["effort"], apps[["screens", "files", "screens"]], n_projects=25)
+
+    def log_linear(train_x, train_y, x):
+        return np.exp(LinearRegression().fit(np.log(train_x), np.log(train_y)).predict(np.log(x)))
+
+    rivals = {"a": "least-squares", "b": LinearRegression(), "c": "log-linear", "d": log_linear}
+    for population in table, FOSS:
+        seen = with_arguments(population, rivals, n_replicates=70)[1]
+        np.testing.assert_allclose(seen["a"][1], seen["b"][1], rtol=1e-8, atol=1e-7)
+        np.testing.assert_allclose(seen["c"][1], seen["d"][1], rtol=1e-8)
+
+
+def test_refits_train_on_a_fresh_sample_and_are_seeded():
+    rivals = {
+        "memory": lambda train_x, train_y, x: train_y,
+        "tree": ExtraTreeRegressor(max_depth=2),
+    }
+    first, second = (with_arguments(FOSS, rivals, n_replicates=64)[1] for _ in range(2))
+    noise = np.log(np.array(first["memory"]) / FOSS.median).reshape(2, -1)
+    assert abs(np.corrcoef(noise)[0, 1]) < 0.08
+    np.testing.assert_array_equal(first["tree"], second["tree"])
+
+
+def test_a_resampled_table_keeps_pairs_and_order():
+    actual = np.arange(1.0, 11)
+    y, e = with_arguments(Resampled(actual), {"own": 2 * actual}, n_replicates=2000)[1]["own"]
+    assert (e == 2 * y).all()
+    assert (np.diff(y) >= 0).all()
+    assert stats.chisquare(np.bincount(y.astype(int).ravel())[1:]).pvalue > 0.001
+
+
+def test_a_function_as_population_and_as_measure():
+    def uniform(rng, count):
+        sizes = rng.uniform(1, 2, (count, 10))
+        return sizes, 5 * sizes
+
+    closeness = CustomMeasure("closeness", lambda y, e: -np.abs(y - e).max(axis=-1), "higher")
+    study = ek.simulate(
+        uniform, {"line": "least-squares", "flat": 7.5}, [closeness], n_replicates=99
+    )
+    assert study.chosen_rate("closeness", "line") == 1
+    assert study.mean("closeness", "line") == pytest.approx(0, abs=1e-12)
+
+
+def test_memory_does_not_grow_with_the_replicates():
+    peaks = []
+    for n_replicates in 100, 100_000, 2_000_000:
+        tracemalloc.start()
+        ek.simulate(FOSS, RIVALS, SIX, n_replicates=n_replicates, workers=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.1 * peaks[1]
+
+
+def test_sweeps():
+    studies = sweep(
+        FOSS, RIVALS, SIX, n_projects=[10, 30, 90], sigma=[0.2, 0.59], n_replicates=5000, rng=0
+    )
+    rates = [studies[n, 0.59].win_rate("mmre", "low", "true") for n in (10, 30, 90)]
+    assert rates == sorted(rates)
+    assert studies[30, 0.2].win_rate("mmre", "low", "true") < 0.01
+    assert len(studies.to_frame()) == 6 * 6 * 2
+    assert len(studies.plot().containers) == 4
+    assert len(studies[30, 0.2].plot().patches) == 12
+
+
+@pytest.mark.parametrize(
+    ("population", "rivals", "metrics", "options", "message"),
+    [
+        (FOSS, RIVALS, SIX, {"n_replicates": 10**12}, "n_replicates must be"),
+        (FOSS, RIVALS, SIX, {"n_replicates": 10**9, "keep_raw": True}, "keep_raw can hold"),
+        (FOSS, {"a": [1, 2]}, SIX, {}, "2 estimates for 30 projects"),
+        (FOSS, {"a": np.nan}, SIX, {}, "rival 'a' is missing"),
+        (FOSS, {"a": 0}, SIX, {}, "for mmer, rival 'a' must be above zero"),
+        (FOSS, {"a": "meadian"}, SIX, {}, "Did you mean 'median'"),
+        (FOSS, {}, SIX, {}, "rivals must map"),
+        (FOSS, RIVALS, ["mmmre"], {}, "Did you mean 'mmre'"),
+        (FOSS, RIVALS, [lambda y, e: np.mean(y)], {}, "one value a replicate"),
+        (FOSS, {"a": lambda *data: [1, 2]}, SIX, {}, "30 finite estimates"),
+        (Resampled([0, 1]), {"a": 1}, SIX, {}, "mmre needs actuals above zero"),
+        (Resampled([1, 2]), {"a": "log-linear"}, SIX, {}, "needs drivers"),
+        (lambda rng, count: np.ones(5), {"a": 1}, SIX, {}, "must return actuals of shape"),
+        (lambda rng, count: np.full((count, 2), np.nan), {"a": 1}, SIX, {}, "not finite"),
+        ([1, 2], {"a": 1}, SIX, {}, "population must be"),
+    ],
+)
+def test_bad_studies(population, rivals, metrics, options, message):
+    with pytest.raises(ValueError, match=message):
+        ek.simulate(population, rivals, metrics, **({"n_replicates": 10} | options))
