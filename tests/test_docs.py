@@ -1,11 +1,14 @@
 """The examples in the docs run, and their links lead somewhere."""
 
+import doctest
+import importlib
 import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
+import effortkit as ek
 from effortkit.cli._group import COMMANDS
 
 ROOT = Path(__file__).parents[1]
@@ -38,9 +41,18 @@ def test_links_lead_somewhere(name):
 
 
 def test_the_reference_lists_every_command_and_public_name():
-    import effortkit as ek
-
     text = PAGES["reference.md"].read_text("utf-8")
     subjects = ek.models, ek.uncertainty, ek.validation, ek.studies, ek.fuzzy, ek.normalize
     names = {*COMMANDS, *ek.__all__, *(name for subject in subjects for name in subject.__all__)}
     assert sorted(name for name in names if not re.search(rf"[`. ]{name}\b", text)) == []
+
+
+def test_docstring_examples():
+    package = Path(ek.__file__).parent
+    failed = attempted = 0
+    for path in sorted(package.rglob("*.py")):
+        if ">>>" in path.read_text("utf-8"):
+            name = ".".join(path.relative_to(package.parent).with_suffix("").parts)
+            outcome = doctest.testmod(importlib.import_module(name.removesuffix(".__init__")))
+            failed, attempted = failed + outcome.failed, attempted + outcome.attempted
+    assert (failed, attempted > 50) == (0, True)
