@@ -30,9 +30,8 @@ def test_examples_run(name, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    for target, anchor in re.findall(
-        r"\]\(([^)#:]*)(?:#([^)]+))?\)", PAGES[name].read_text("utf-8")
-    ):
+    prose = re.sub(r"```.*?```", "", PAGES[name].read_text("utf-8"), flags=re.S)
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", prose):
         path = PAGES[name].parent / target if target else PAGES[name]
         assert path.exists(), target
         if anchor:
