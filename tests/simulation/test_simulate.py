@@ -153,6 +153,19 @@ def test_a_resampled_table_keeps_pairs_and_order():
     assert stats.chisquare(np.bincount(y.astype(int).ravel())[1:]).pvalue > 0.001
 
 
+def test_a_table_never_scores_a_refit_on_its_training_rows():
+    rows = np.arange(1.0, 7)
+
+    def knows(train_x, train_y, x):
+        return 1.0 + np.isin(x[:, 0], train_x)
+
+    actual, known = with_arguments(Resampled(rows, rows), {"a": knows}, n_replicates=3000)[1]["a"]
+    assert (known == 1).all()
+    assert (np.diff(actual) >= 0).all()
+    shares = [np.mean(actual == row) for row in rows]
+    assert shares == pytest.approx([1 / 6] * 6, abs=0.02)
+
+
 def test_a_function_as_population_and_as_measure():
     def uniform(rng, count):
         sizes = rng.uniform(1, 2, (count, 10))

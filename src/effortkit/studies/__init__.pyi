@@ -7,7 +7,7 @@ from .comparison import Pair as Pair
 from .comparison import compare as compare
 from .simulation._design import CustomMeasure as CustomMeasure
 from .simulation.populations import PowerLaw as PowerLaw
-from .simulation.populations import Resampled as Resampled
+from .simulation.resampled import Resampled as Resampled
 from .simulation.running import simulate as simulate
 from .simulation.study import Study as Study
 from .simulation.sweeps import Sweep as Sweep

@@ -18,11 +18,13 @@ from ...metrics._measure import (
     get_measures,
 )
 from ...metrics._plan import plan_for
+from ._draws import Draw
 from ._rivals import CompiledRefit, Fixed, PythonRefit, Rival, as_rival
 from ._scoring import Estimates, parts_of_tiles
 from ._tally import Tally
 from ._tiles import LANES, aligned, one_tile, to_rows
-from .populations import Draw, FromFunction, Population, PowerLaw, Resampled, as_population
+from .populations import FromFunction, Population, PowerLaw, as_population
+from .resampled import Resampled
 
 MAX_REPLICATES = 10**11
 MAX_RIVALS = 100
@@ -160,8 +162,11 @@ class Design:
         for start in range(0, count, block):
             size = min(block, count - start)
             actual, train_actual = space[:, : -(-size // LANES)]
-            draw = self.population._draw(rng, actual)
-            training = self.population._draw(training_rng, train_actual) if refits else draw
+            if refits and isinstance(self.population, Resampled):
+                training, draw = self.population._draw_apart(rng, train_actual, actual)
+            else:
+                draw = self.population._draw(rng, actual)
+                training = self.population._draw(training_rng, train_actual) if refits else draw
             self._estimate(training, draw, training_rng, estimates)
             for m, values in enumerate(self._score(draw, estimates)):
                 tally.take(m, _DIRECTIONS[self.measures[m].better], values, size)

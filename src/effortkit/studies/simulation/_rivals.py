@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._checks import Floats, as_column, as_floats, require_aligned, require_finite, suggest
+from ._draws import Draw
 from ._refits import refit
 from ._tiles import to_rows, to_tiles
-from .populations import Draw, Population, PowerLaw, Resampled
+from .populations import Population, PowerLaw
+from .resampled import Resampled
 
 _REFITS = {"least-squares": False, "log-linear": True}
 _MULTIPLE = re.compile(r"(?:([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)\s*\*\s*)?(median|mean)")
@@ -66,6 +68,8 @@ class PythonRefit:
 def _refitter(estimator: Any, rng: np.random.Generator) -> Callable[..., Any]:
     from sklearn.base import clone
 
+    from ...tables.encoding import Quiet
+
     parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
     unseeded = [key for key, v in parameters.items() if key.endswith("random_state") and v is None]
 
@@ -73,8 +77,9 @@ def _refitter(estimator: Any, rng: np.random.Generator) -> Callable[..., Any]:
         model = clone(estimator, safe=False)
         if unseeded:
             model.set_params(**{key: int(rng.integers(2**31)) for key in unseeded})
-        model.fit(train_x, train_y)
-        return model.predict(new_x)
+        with Quiet():  # a fresh sample often lies beyond the training one
+            model.fit(train_x, train_y)
+            return model.predict(new_x)
 
     return refit_and_estimate
 

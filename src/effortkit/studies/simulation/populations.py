@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,37 +14,22 @@ from ..._checks import (
     Floats,
     as_column,
     as_floats,
-    is_pandas,
     one_of,
     require_aligned,
-    require_finite,
     require_positive,
     whole_number,
 )
 from ..._linalg import least_squares
+from ._draws import MAX_PROJECTS, Draw, set_fields
 from ._noise import NOISES, draw_efforts, mean_factor
 from ._tiles import LANES, one_tile, to_tiles
-
-MAX_PROJECTS = 100_000
-
-
-class Draw(NamedTuple):
-    """Some replicates, in tiles."""
-
-    actual: Floats  # (tiles, projects, LANES)
-    drivers: Floats | None  # (tiles or 1, drivers, projects, LANES)
-    rows: Any = None  # which of a table's rows were drawn, shaped like `actual`
+from .resampled import Resampled
 
 
 def _number(value: Any, name: str, least: float, most: float) -> float:
     if not (isinstance(value, numbers.Real) and least <= float(value) <= most):
         raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
     return float(value)
-
-
-def _set_fields(population: Any, **values: Any) -> None:
-    for name, value in values.items():
-        object.__setattr__(population, name, value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +57,7 @@ class PowerLaw:
         sizes = as_column(self.sizes, "sizes").copy()
         whole_number(len(sizes), "the number of sizes", 1, MAX_PROJECTS)
         require_positive(sizes, "sizes")
-        _set_fields(
+        set_fields(
             self,
             sizes=sizes,
             intercept=_number(self.intercept, "intercept", -100, 100),
@@ -135,55 +120,6 @@ class PowerLaw:
     def _rows_for(self, n_projects: int) -> Any:
         n = whole_number(n_projects, "n_projects", 1, MAX_PROJECTS)
         return ((np.arange(n) + 0.5) * self.n_projects / n).astype(int)
-
-
-@dataclass(frozen=True, eq=False)
-class Resampled:
-    """A real table. Each replicate draws `n_projects` of its rows, with replacement, in order.
-
-    Fixed estimates are given for the table's rows and are drawn with them. `drivers`, one row a
-    project, is for rivals that are refitted; the first is the size for rsd.
-    """
-
-    actual: Any
-    drivers: Any = None
-    n_projects: Any = None
-
-    def __post_init__(self) -> None:
-        require_aligned(actual=self.actual, drivers=self.drivers)
-        actual, drivers = as_column(self.actual, "actual").copy(), None
-        if len(actual) == 0:
-            raise ValueError("actual is empty: there is nothing to resample")
-        require_finite(actual, "actual")
-        if self.drivers is not None:
-            drivers = as_floats(self.drivers, "drivers")
-            if drivers.ndim > 2 or len(drivers) != len(actual):
-                raise ValueError(
-                    f"drivers has the shape {drivers.shape} for {len(actual)} projects"
-                )
-            require_finite(drivers, "drivers")
-            drivers = drivers.reshape(len(actual), -1).copy()
-        n = len(actual) if self.n_projects is None else self.n_projects
-        n_projects = whole_number(n, "n_projects", 1, MAX_PROJECTS)
-        labelled = self.actual if is_pandas(self.actual) else None  # to check rivals' indexes
-        _set_fields(self, actual=actual, drivers=drivers, n_projects=n_projects, _labelled=labelled)
-
-    def _draw(self, rng: np.random.Generator, out: Floats) -> Draw:
-        drawn = rng.integers(
-            len(self.actual), size=(len(out) * LANES, self.n_projects), dtype=np.int32
-        )
-        drawn.sort()
-        rows = to_tiles(drawn)
-        self.actual.take(rows, out=out, mode="clip")
-        if self.drivers is None:
-            return Draw(out, None, rows)
-        return Draw(out, np.stack([column.take(rows) for column in self.drivers.T], axis=1), rows)
-
-    def with_projects(self, n_projects: int) -> "Resampled":
-        return dataclasses.replace(self, n_projects=n_projects)
-
-    def _rows_for(self, n_projects: int) -> Any:
-        return slice(None)
 
 
 @dataclass(frozen=True, eq=False)

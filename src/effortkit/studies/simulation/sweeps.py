@@ -17,7 +17,8 @@ from ...metrics._measure import badness
 from ._design import as_measures
 from ._plots import plot_sweep
 from ._rivals import Fixed, as_rival, is_fixed_array
-from .populations import PowerLaw, Resampled
+from .populations import PowerLaw
+from .resampled import Resampled
 from .running import simulate
 from .study import Study
 

@@ -1,0 +1,21 @@
+"""What all populations share."""
+
+from typing import Any, NamedTuple
+
+from ..._checks import Floats
+
+MAX_PROJECTS = 100_000
+
+
+class Draw(NamedTuple):
+    """Some replicates, in tiles."""
+
+    actual: Floats  # (tiles, projects, LANES)
+    drivers: Floats | None  # (tiles or 1, drivers, projects, LANES)
+    rows: Any = None  # which of a table's rows were drawn, shaped like `actual`
+
+
+def set_fields(population: Any, **values: Any) -> None:
+    """Stores checked values in a frozen dataclass."""
+    for name, value in values.items():
+        object.__setattr__(population, name, value)
