@@ -109,6 +109,26 @@ def test_categories_ratings_dates_and_gaps(model):
         model.predict(frame.drop(columns="size"))
 
 
+def test_units_and_the_order_of_rows_and_columns_decide_nothing(model):
+    if type(model).__name__ == "AutoEstimator":
+        pytest.skip("its trees draw rows and columns at random")
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(2, 0.7, (60, 5))
+    y = 10 + np.round(X[:, 0] * X[:, 1] ** 0.5 * rng.lognormal(0, 0.3, 60), -1)  # with ties
+    X[:9, 1] = 0
+    expected = clone(model).fit(X, y).predict(X * 0.9)
+    other, rows = (X * [1e-3, 1e-3, 7, 1e4, 1])[:, ::-1], rng.permutation(60)
+    estimates = model.fit(other[rows], y[rows] / 152).predict(other * 0.9)
+    np.testing.assert_allclose(estimates * 152, expected, rtol=1e-3)
+
+
+def test_a_column_that_never_varied_may_hold_anything_later(model):
+    X, y = projects()
+    frame = pd.DataFrame({"size": X[:, 0], "method": np.nan, "audited": "N"})
+    estimates = model.fit(frame, y).predict(frame.assign(method="waterfall", audited="Y"))
+    np.testing.assert_array_equal(estimates, model.predict(frame))
+
+
 def test_far_rows_get_an_estimate_and_a_warning(model):
     X, y = projects()
     model.fit(X, y)

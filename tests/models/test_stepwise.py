@@ -104,7 +104,8 @@ def test_multiple_regression_is_ordinary_least_squares(inputs):
     reference = sm.OLS(y, sm.add_constant(design)).fit()
     model = MultipleRegression(inputs).fit(frame, y)
     np.testing.assert_allclose([model.intercept_, *model.coef_], reference.params)
-    floored = np.maximum(reference.fittedvalues, y.min() / 3)
+    floor = StepwiseLogLinear().fit(frame, y).predict(frame) / 3 if inputs == "effects" else 0
+    floored = np.maximum(reference.fittedvalues, floor)
     np.testing.assert_allclose(model.predict(frame), floored)
 
 

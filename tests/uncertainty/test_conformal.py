@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from effortkit._checks import ExtrapolationWarning
 from effortkit.models import NormalizingRegression
-from effortkit.uncertainty import Conformal, conformal
+from effortkit.uncertainty import Conformal, EntropyErrorModel, conformal
 from effortkit.uncertainty.conformal import conformal_rank
 
 pytestmark = pytest.mark.filterwarnings("ignore::effortkit._checks.ExtrapolationWarning")
@@ -28,13 +28,14 @@ def by_the_definition(estimator, X, y, folds, new, confidence):
         model = clone(estimator).fit(np.delete(X, test, 0), np.delete(y, test))
         floor = np.delete(y, test).min()
         for i in test:
-            ratio = y[i] / max(model.predict(X[[i]])[0], floor)
-            center = np.maximum(model.predict(new), floor)
-            lows.append(center * min(ratio, 1 / ratio))
-            highs.append(center * max(ratio, 1 / ratio))
+            own = max(model.predict(X[[i]])[0], 0)
+            factor = own / y[i] if own > y[i] else 1 + (y[i] - own) / max(own, floor)
+            center = np.maximum(model.predict(new), 0)
+            lows.append(center / factor)
+            highs.append(np.where(center > floor, center * factor, center + floor * (factor - 1)))
     k = math.ceil(confidence * (len(y) + 1))
     estimates = np.maximum(clone(estimator).fit(X, y).predict(new), 0)
-    low = np.sort(lows, axis=0)[-k] * np.minimum(estimates / y.min(), 1)
+    low = np.sort(lows, axis=0)[-k]
     return np.c_[np.minimum(low, estimates), np.maximum(np.sort(highs, axis=0)[k - 1], estimates)]
 
 
@@ -67,6 +68,13 @@ def test_estimates_of_zero_or_less():
     low, high = model.predict_interval([[0.1, 0.1]])[0]
     assert low == 0
     assert y.min() < high < np.median(y)
+
+
+@pytest.mark.parametrize("wrapper", [Conformal, EntropyErrorModel])
+def test_an_exact_law_has_a_narrow_interval_below_the_least_effort(wrapper):
+    size = np.linspace(10, 100, 20)[:, None]
+    model = wrapper(LinearRegression()).fit(size, 5 * size[:, 0])
+    np.testing.assert_allclose(model.predict_interval([[1]]), [[5, 5]])
 
 
 def test_it_is_every_estimators_default():

@@ -199,3 +199,34 @@ def test_progress(capsys):
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         ek.evaluate(**{"X": FRAME, "y": Y, "estimators": MODELS, **options})
+
+
+class Productivity:
+    """Not a scikit-learn estimator, and it reads its column by label."""
+
+    def fit(self, X, y):
+        self.rate = y.sum() / X[0].sum()
+
+    def predict(self, X):
+        return self.rate * X[0]
+
+
+def test_any_object_with_fit_and_predict_gets_its_frame_intact():
+    frame = pd.DataFrame([[size, 1.0] for size in range(1, 9)])
+    result = ek.evaluate(frame, 3 * frame[0], {"rate": Productivity()})
+    np.testing.assert_allclose(result.predictions["rate"][0], 3 * frame[0])
+
+
+def test_a_fold_in_which_no_driver_varies_gives_the_median():
+    X, y = [[1], [0], [0], [0], [0]], [90, 10, 20, 30, 50]
+    model = ek.models.Analogy()
+    assert ek.evaluate(X, y, {"it": model}).predictions["it"][0, 0] == 25
+    assert model.fit(X, y).predict_interval([[0]]).shape == (1, 2)
+    with pytest.raises(ValueError, match="no driver is of use"):
+        ek.evaluate(X[1:], y[1:], model)
+
+
+def test_a_failure_names_its_estimator():
+    with pytest.raises(KeyError) as caught:
+        ek.evaluate(pd.DataFrame({"size": [1, 2, 3]}), [1, 2, 3], {"rate": Productivity()})
+    assert caught.value.__notes__ == ["while evaluating 'rate'"]

@@ -1,5 +1,6 @@
 """The ground that all estimators stand on."""
 
+import copy
 import functools
 import inspect
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -74,9 +75,7 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
                 f"{len(effort)} sample{'s' * (len(effort) != 1)}"
             )
         encoding = Encoding(drivers)
-        if not encoding.columns:
-            names = ", ".join(repr(column.name) for column in drivers.columns)
-            raise ValueError(f"no driver is of use: {names} never vary, or only name the rows")
+        encoding.require_drivers()
         parameters = self._copy_parameters()
         if "random_state" in parameters:
             self.seed_ = parameters["random_state"] = fix_seed(self.random_state)
@@ -205,6 +204,12 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
         if "_metadata_request" in self.__dict__:
             return super().__sklearn_clone__()
         return type(self)(**self._copy_parameters())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # joblib hands its workers read-only arrays, for which every kernel would compile again.
+        if "encoding_" in state and not state["encoding_"].matrix.flags.writeable:
+            state = copy.deepcopy(state)
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self.__dict__.get("_history") is not None

@@ -15,6 +15,7 @@ from ..normalize._pruning import DISTANT
 from ..normalize.johnson import JohnsonSB
 from ..normalize.normality import MardiaTest, PearsonTest, mardia_test, pearson_test
 from ..tables.encoding import Quiet
+from ._scales import LOG, LOG1P, NONE, log1p_argument
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -122,10 +123,12 @@ def _accuracy(actual: Floats, estimates: Floats) -> dict[str, float]:
 def _equation(model: "NormalizingRegression") -> str:
     form = "Z({})" if model._johnson else "log10({})" if model._scale == "log10" else "{}"
     terms, coef = model.terms_, model.coef_
-    for position, term in enumerate(model._order[model._n_given :]):
-        least = model._least[position] if model._scale == "log10" else 1
-        if least >= 0:
-            terms[term] = form.format(terms[term] if least else f"1 + {terms[term]}")
+    for term, j in zip(model._order[model._n_given :], model._amounts, strict=True):
+        scale = LOG if model._scales is None else model._scales[j]
+        if scale == LOG1P:
+            terms[term] = log1p_argument(terms[term], model.encoding_.least_positive[j])
+        if scale != NONE:
+            terms[term] = form.format(terms[term])
     products = "".join(
         f" {'-' if b < 0 else '+'} {abs(b):.6g} {term}"
         for b, term in zip(coef, terms, strict=True)

@@ -3,15 +3,15 @@
 import numpy as np
 
 from .._checks import Floats, Ints, Mask
-from .._jit import inline, kernel
+from .._jit import helper, kernel
 from .._vectormath import log
 from ..tables.drivers import NUMBER
 from ..tables.encoding import Encoding
-from ._ranges import LEAST_SHARE
 
 NONE, LOG, SQRT, LOG1P = range(4)
 SCALE_NAMES = ("none", "log", "sqrt", "log1p")
 UNDECIDED = -1
+LEAST_SHARE = 0.1  # where a logged driver is zero or less, it counts as this share of its least
 
 _LARGEST_EXPONENT = 700.0
 # Far enough that every model has levelled off or met its limit, and safe to square.
@@ -19,11 +19,20 @@ _FURTHEST = 1e100
 _EQUAL_SKEWNESS = 1e-9
 
 
-def rescale(X: Floats, scales: Ints, low: Floats) -> Floats:
-    """Each column on its scale. Values below a scale's domain are raised into it."""
+def rescale(X: Floats, scales: Ints, least: Floats) -> Floats:
+    """Each column on its scale. Values below a scale's domain are raised into it.
+
+    `least` is each column's least positive value in training. `LOG1P` is ln(1 + x / least), so
+    that the unit of x does not matter.
+    """
     rescaled = np.empty(X.shape)
-    _rescale(X, scales, low, rescaled)
+    _rescale(X, scales, least, rescaled)
     return rescaled
+
+
+def log1p_argument(name: str, least: float) -> str:
+    """What `LOG1P` takes the logarithm of, in words."""
+    return f"1 + {name}" if least == 1 else f"1 + {name} / {least:.6g}"
 
 
 def restore(values: Floats, scale: int) -> Floats:
@@ -33,13 +42,29 @@ def restore(values: Floats, scale: int) -> Floats:
     return np.maximum(values, 0.0) ** 2 if scale == SQRT else values
 
 
-def changes_domain(X: Floats, low_without: Floats) -> Mask:
-    """Rows that `rescale` would raise, or that rule out a scale, were they not in training."""
-    return np.asarray(((LEAST_SHARE * low_without > X) & (low_without >= 0)).any(axis=1))
+@kernel
+def decides_a_scale(X: Floats, with_log1p: bool) -> Mask:
+    """Rows without which a column would allow another scale, or `LOG1P` take another unit."""
+    decides = np.empty(len(X), dtype=np.bool_)
+    for i in range(len(X)):
+        decides[i] = False
+    for j in range(X.shape[1]):
+        n_negative = n_zero = n_least = 0
+        least = np.inf
+        for i in range(len(X)):
+            n_negative, n_zero = n_negative + (X[i, j] < 0.0), n_zero + (X[i, j] == 0.0)
+            if 0.0 < X[i, j] <= least:
+                least, n_least = X[i, j], n_least + 1 if X[i, j] == least else 1
+        sets_the_unit = with_log1p and n_negative == 0 and n_zero > 0 and n_least == 1
+        for i in range(len(X) if n_negative + n_zero else 0):
+            decides[i] |= X[i, j] < 0.0 and n_negative == 1
+            decides[i] |= X[i, j] == 0.0 and n_negative + n_zero == 1
+            decides[i] |= X[i, j] == least and sets_the_unit
+    return decides
 
 
 def ratio_scales(encoding: Encoding) -> Ints:
-    """Logarithms for amounts, of 1 + x where there are zeros; none for the other drivers."""
+    """Logarithms for amounts, `LOG1P` where there are zeros; none for the other drivers."""
     return np.array(
         [
             NONE if column.kind != NUMBER or low < 0 else LOG if low > 0 else LOG1P
@@ -68,8 +93,8 @@ class Standardiser:
         table = np.column_stack([encoding.matrix, y])
         candidates = np.zeros((2, table.shape[1]), dtype=np.int64)
         candidates[1, :-1], candidates[1, -1] = ratio_scales(encoding), LOG
-        scales, low = least_skewed(table, candidates)[0], np.append(encoding.low, 0.0)
-        table = rescale(table, scales, low)
+        scales = least_skewed(table, candidates)[0]
+        table = rescale(table, scales, np.append(encoding.least_positive, 1.0))
         centre, spread = table.mean(axis=0), table.std(axis=0)
         codes = np.flatnonzero(encoding.nominal)
         centre[codes], spread[codes] = 0.0, 1.0
@@ -78,10 +103,10 @@ class Standardiser:
         self.inputs, self.target = table[:, :-1].copy(), table[:, -1].copy()
         self.scales, self.centre, self.spread = scales[:-1], centre[:-1], spread[:-1]
         self.effort_scale, self._effort = int(scales[-1]), (centre[-1], spread[-1])
-        self._low = low[:-1]
+        self._least = encoding.least_positive
 
     def transform(self, X: Floats) -> Floats:
-        inputs = rescale(X, self.scales, self._low)
+        inputs = rescale(X, self.scales, self._least)
         inputs -= self.centre
         inputs /= self.spread
         # A million deviations away, differences between past projects still show in distances.
@@ -91,28 +116,29 @@ class Standardiser:
         return restore(self._effort[0] + self._effort[1] * target, self.effort_scale)
 
 
-@inline
-def _rescale_column(X: Floats, j: int, scale: int, floor: float, out: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = min(max(X[i, j], floor), _FURTHEST)
+@helper
+def _apply(scale: int, least: float, values: Floats) -> None:
     if scale == SQRT:
-        for i in range(len(out)):
-            out[i] = np.sqrt(out[i])
+        for i in range(len(values)):
+            values[i] = np.sqrt(values[i])
     elif scale != NONE:
-        shift = 1.0 if scale == LOG1P else 0.0
-        for i in range(len(out)):
-            out[i] = log(out[i] + shift)
+        shift, stretch = (1.0, 1.0 / least) if scale == LOG1P else (0.0, 1.0)
+        for i in range(len(values)):
+            values[i] = log(values[i] * stretch + shift)
 
 
 @kernel
-def _rescale(X: Floats, scales: Ints, low: Floats, out: Floats) -> None:
+def _rescale(X: Floats, scales: Ints, least: Floats, out: Floats) -> None:
     buffer = np.empty(256)
     for first in range(0, len(X), len(buffer)):
         rows = X[first : first + len(buffer)]
         column = buffer[: len(rows)]
         for j in range(X.shape[1]):
-            floor = -_FURTHEST if scales[j] == NONE else max(LEAST_SHARE * low[j], 0.0)
-            _rescale_column(rows, j, scales[j], floor, column)
+            edge = -_FURTHEST if scales[j] == NONE else 0.0
+            stand_in = LEAST_SHARE * least[j] if scales[j] == LOG else edge
+            for i in range(len(rows)):
+                column[i] = min(rows[i, j], _FURTHEST) if rows[i, j] > edge else stand_in
+            _apply(scales[j], least[j], column)
             for i in range(len(rows)):
                 out[first + i, j] = column[i]
 
@@ -126,7 +152,12 @@ def _choose_scales(X: Floats, candidates: Ints, without_each: bool, chosen: Ints
         for i in range(n_folds):
             chosen[j, i], least[i] = NONE, np.inf
         for scale in candidates[:, j]:
-            _rescale_column(X, j, scale, -_FURTHEST, values)
+            unit = np.inf
+            for i in range(n):
+                values[i] = min(max(X[i, j], -_FURTHEST), _FURTHEST)
+            for i in range(n if scale == LOG1P else 0):
+                unit = values[i] if 0.0 < values[i] < unit else unit
+            _apply(scale, unit, values)
             mean = squares = cubes = 0.0
             for i in range(n):
                 mean += values[i] / n

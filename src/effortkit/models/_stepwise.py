@@ -5,9 +5,11 @@ from scipy.special import fdtri
 
 from .._checks import Floats, Mask, fraction
 from .._jit import helper, kernel
+from .._linalg import LinearFit, least_squares
 from .._parallel import map_threads, spans
 from ..tables.encoding import Encoding
-from ._scales import LOG, LOG1P, ratio_scales, rescale
+from ._limits import Limits, vague_on_a_plane
+from ._scales import LOG, LOG1P, decides_a_scale, log1p_argument, ratio_scales, rescale, restore
 
 EFFECT_NAMES = ("direct effect", "inverse effect")
 SIGNIFICANCE = 0.05
@@ -30,17 +32,35 @@ class LogLinearFit:
         self._n, self._gram = len(y), centred.T @ centred
         self.coef = self._choose(np.zeros((1, len(self._gram))), self._n)[0]
         self.intercept = float(self._mean_log - self.term_means @ self.coef)
+        self._y, self.limits = y, Limits(encoding, y, self._scales)
+
+    def unheld(self, X: Floats) -> Floats:
+        """The estimates, before `limits` has seen them."""
+        return restore(self.terms(X) @ self.coef + self.intercept, LOG)
+
+    def vague(self, X: Floats) -> Mask:
+        return vague_on_a_plane(self.plane(), self.chosen_terms(X), self._n)
+
+    def plane(self) -> LinearFit:
+        """The regression on the chosen terms alone."""
+        return least_squares(self.chosen_terms(self._encoding.matrix), np.log(self._y))
+
+    def chosen_terms(self, X: Floats) -> Floats:
+        return self.terms(X)[:, self.coef != 0]
 
     def terms(self, X: Floats) -> Floats:
         """All candidates: logs of amounts, ranks of ratings, and an indicator for each level."""
-        rescaled = rescale(X, self._scales, self._encoding.low)
+        rescaled = rescale(X, self._scales, self._encoding.least_positive)
         return self._encoding.design(rescaled, drop_first=False)
 
     def names(self) -> list[str]:
         names = self._encoding.design_names(drop_first=False)
-        scales = self._scales[self._encoding.design_sources(drop_first=False)]
-        forms = {LOG: "ln({})", LOG1P: "ln(1 + {})"}
-        return [forms.get(scales[j], "{}").format(name) for j, name in enumerate(names)]
+        for term, j in enumerate(self._encoding.design_sources(drop_first=False)):
+            if self._scales[j] == LOG1P:
+                names[term] = log1p_argument(names[term], self._encoding.least_positive[j])
+            if self._scales[j] in (LOG, LOG1P):
+                names[term] = f"ln({names[term]})"
+        return names
 
     def effects(self, X: Floats, centred: bool = False) -> Floats:
         """(n, 2): the summed contributions of the terms that raise effort, and that lower it."""
@@ -56,7 +76,7 @@ class LogLinearFit:
         held_out = self._mean_log - deviations[:, -1] / (self._n - 1) + stretch * fitted
         # Where one row holds nearly all of a sum of squares, what is left of it is rounding.
         dominant = stretch * deviations**2 > (1 - 1e-4) * self._gram.diagonal()
-        held_out[dominant.any(axis=1)] = np.nan
+        held_out[dominant.any(axis=1) | decides_a_scale(self._encoding.matrix, True)] = np.nan
         return coefs, held_out
 
     def _centred(self, y: Floats) -> tuple[Floats, Floats]:

@@ -38,7 +38,7 @@ class Batch:
     def normal_equations(self) -> Floats:
         """The lower triangle of [A y]'[A y], where A @ consequents.ravel() is the output."""
         size = len(self.strengths) * len(self.terms) + 1
-        system = np.empty((size, size))
+        system = np.zeros((size, size))  # batches are summed whole
         _normal_equations(self.terms, self.target, self.strengths, system)
         return system
 

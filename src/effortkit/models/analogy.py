@@ -3,11 +3,11 @@
 import numpy as np
 
 from .._checks import Floats, whole_number
+from .._jit import kernel
 from .._render import Table
 from ._base import EffortRegressor
 from ._listing import Listing
 from ._neighbours import NeighbourSearch
-from ._ranges import Ranges
 
 
 class Analogy(EffortRegressor):
@@ -39,9 +39,7 @@ class Analogy(EffortRegressor):
         return self._search.find(X, self._k).mean
 
     def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
-        ranges = Ranges.without_each(X, y)
-        widths = ranges.high - ranges.low
-        scales = 1 / np.where(widths > 0, widths, 1.0)
+        scales = _scales_without_each(X)
         return self._search.find(X, self._k, without=np.arange(len(y)), scales=scales).mean
 
     def _explain(self, X: Floats) -> Listing:
@@ -53,3 +51,21 @@ class Analogy(EffortRegressor):
         ]
         headers = ("project", "estimate", "past project", "distance", "its effort")
         return Listing(Table(headers, rows, "Nearest past projects, by row from 0"))
+
+
+@kernel
+def _scales_without_each(X: Floats) -> Floats:
+    """Row i holds one over each driver's range among all projects but i."""
+    n, d = X.shape
+    scales = np.empty((n, d))
+    for j in range(d):
+        least = next_least = np.inf
+        most = next_most = -np.inf
+        for i in range(n):
+            least, next_least = min(least, X[i, j]), min(next_least, max(least, X[i, j]))
+            most, next_most = max(most, X[i, j]), max(next_most, min(most, X[i, j]))
+        for i in range(n):
+            low = next_least if X[i, j] == least else least
+            high = next_most if X[i, j] == most else most
+            scales[i, j] = 1.0 / (high - low) if high > low else 1.0
+    return scales

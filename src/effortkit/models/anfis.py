@@ -11,8 +11,8 @@ from .._plotting import axes
 from ..fuzzy import cmeans
 from ._base import EffortRegressor
 from ._hybrid_learning import Sample, likeliest_ridge, train
-from ._ranges import Ranges
-from ._scales import Standardiser
+from ._limits import Limits
+from ._scales import LOG, Standardiser
 from ._sugeno import Batch
 
 MAX_COEFFICIENTS = 2000
@@ -97,20 +97,24 @@ class ANFIS(EffortRegressor):
 
     def _fit(self, X: Floats, y: Floats) -> None:
         max_epochs = whole_number(self.max_epochs, "max_epochs", 1, 1_000_000)
-        self._scaler, self._ranges = Standardiser(self.encoding_, y), Ranges.of(self.encoding_, y)
+        self._scaler = Standardiser(self.encoding_, y)
+        self._limits = Limits(self.encoding_, y, self._scaler.scales)
         design, target = self.encoding_.design(self._scaler.inputs), self._scaler.target
         self._means = design.mean(axis=0)
         table = np.column_stack([design - self._means, target])
         design, gram = table[:, :-1], table.T @ table
         self._shared = likeliest_ridge(gram, len(y))[0]
+        rest = target - design @ self._shared
+        order = np.lexsort((rest, y))  # so that the order of the rows decides nothing
+        design, rest = design[order], rest[order]
         sets = self._first_rules(design, np.abs(self._shared) * np.sqrt(gram.diagonal()[:-1]))
-        inputs, rest = design[:, self._tested], target - design @ self._shared
+        inputs = design[:, self._tested]
 
         everything = fitting = Sample(inputs, rest, self.rules_)
         validation = None
         if self.early_stopping and len(y) >= 2 * _VALIDATION_EVERY:
             held = np.zeros(len(y), dtype=bool)
-            held[y.argsort(kind="stable")[_VALIDATION_EVERY // 2 :: _VALIDATION_EVERY]] = True
+            held[_VALIDATION_EVERY // 2 :: _VALIDATION_EVERY] = True
             fitting, validation = (Sample(inputs[m], rest[m], self.rules_) for m in (~held, held))
         self._sets, self.error_curve_, self.validation_curve_ = train(
             sets, fitting, validation, max_epochs, self.early_stopping
@@ -131,9 +135,16 @@ class ANFIS(EffortRegressor):
             batch.fire(self._sets, self.rules_)
             batch.respond(self._corrections)
             target = design @ self._shared + batch.outputs[: len(rows)]
-            estimates[slice(*span)] = self._ranges.limit(self._scaler.effort(target), rows)
+            estimates[slice(*span)] = self._held(self._scaler.effort(target), rows)
 
         map_threads(predict, spans(len(X), _PREDICTION_ROWS))
+        return estimates
+
+    def _held(self, estimates: Floats, X: Floats) -> Floats:
+        if self._scaler.effort_scale == LOG:
+            return self._limits.hold(estimates, X)
+        if (low := estimates < self._limits.floor).any():  # a line soon falls to zero
+            estimates[low] = np.maximum(estimates[low], self._limits.widened(X[low])[0])
         return estimates
 
     def _first_rules(self, design: Floats, strengths: Floats) -> Floats:

@@ -47,7 +47,8 @@ class FuzzyAnalogy(EffortRegressor):
     ----------
     alpha_, importances_ : as used; the importances by driver name.
     partitions_ : the sets of each numeric driver, by name.
-    scales_ : the axis on which each driver's sets lie: "none", "log" or "log1p".
+    scales_ : the axis on which each driver's sets lie: "none", "log" or "log1p", which is
+        ln(1 + x / its least positive value).
 
     Examples
     --------
@@ -141,7 +142,8 @@ class FuzzyAnalogy(EffortRegressor):
     def _axes(self, X: Floats) -> Floats:
         """One row a driver, on the axis of its sets. Numbers are held to the training range."""
         low = np.where(self.encoding_.nominal, -1.0, self.encoding_.low)
-        return rescale(np.clip(X, low, self.encoding_.high), self._scales, low).T.copy()
+        held = np.clip(X, low, self.encoding_.high)
+        return rescale(held, self._scales, self.encoding_.least_positive).T.copy()
 
     def _degrees(self, X: Floats) -> Floats:
         pairs = zip(self._axes(X), self._partitions, strict=True)

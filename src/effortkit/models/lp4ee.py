@@ -7,7 +7,6 @@ import numpy as np
 from .._checks import Floats
 from ._base import EffortRegressor
 from ._least_absolute import LeastAbsoluteFit
-from ._ranges import Ranges
 
 
 class LP4EE(EffortRegressor):
@@ -27,15 +26,14 @@ class LP4EE(EffortRegressor):
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self._solution = LeastAbsoluteFit(self._design(X), y)
-        self._ranges = Ranges.of(self.encoding_, y)
         self.coef_ = self._solution.weights
 
     def _predict(self, X: Floats) -> Floats:
-        return self._ranges.limit(self._design(X) @ self.coef_, X)
+        return self._design(X) @ self.coef_
 
     def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
         weights = self._solution.without_each(np.arange(len(y)))
-        return Ranges.without_each(X, y).limit(np.vecdot(self._design(X), weights), X)
+        return np.vecdot(self._design(X), weights)
 
     def _design(self, X: Floats) -> Floats:
         return self.encoding_.design(X, drop_first=False)

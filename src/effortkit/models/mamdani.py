@@ -109,7 +109,8 @@ class Mamdani(EffortRegressor):
     def _inputs(self, X: Floats) -> Floats:
         if self._effects is not None:
             return self._effects.effects(X)
-        return self.encoding_.design(rescale(X, ratio_scales(self.encoding_), self.encoding_.low))
+        encoding = self.encoding_
+        return encoding.design(rescale(X, ratio_scales(encoding), encoding.least_positive))
 
 
 def _input_sets(low: float, step: float, count: int) -> list[Trapezoid]:

@@ -9,8 +9,8 @@ from .._parallel import map_threads, spans
 from .._vectormath import exp
 from ._base import EffortRegressor
 from ._least_absolute import combine
-from ._ranges import Ranges
-from ._scales import changes_domain
+from ._limits import SLACK, may_be_held
+from ._scales import LOG, restore
 from ._stepwise import LogLinearFit
 
 _LARGEST_EFFECT = 300.0  # the square of its multiplier is finite
@@ -21,7 +21,8 @@ class MultipleRegression(EffortRegressor):
     """effort = a + b * direct effect + c * inverse effect, by ordinary least squares.
 
     The effects are those of `StepwiseLogLinear`. This is the regression model of the voting paper
-    (section 3.5).
+    (section 3.5). A plane can fall to zero for small projects, so with the default inputs an
+    estimate is at least a third of `StepwiseLogLinear`'s.
 
     Parameters
     ----------
@@ -49,16 +50,18 @@ class MultipleRegression(EffortRegressor):
         if self._kind != "drivers":
             self._model = LogLinearFit(self.encoding_, y)
         self._plane = least_squares(self._inputs(X), y)
-        self._ranges = Ranges.of(self.encoding_, y)
         self.coef_, self.intercept_ = self._plane.coef, self._plane.intercept
 
     def _predict(self, X: Floats) -> Floats:
-        return self._ranges.limit(self._plane.predict(self._inputs(X)), X)
+        estimates = self._plane.predict(self._inputs(X))
+        if self._kind != "effects":
+            return estimates
+        estimates = np.maximum(estimates, self._model.unheld(X) / SLACK)
+        return self._model.limits.hold(estimates, X, self._model.vague)
 
     def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
-        ranges = Ranges.without_each(X, y)
         if self._kind == "drivers":
-            return ranges.limit(self._plane.leave_one_out(self._inputs(X), y), X)
+            return self._plane.leave_one_out(self._inputs(X), y)
         coefs, logs = self._model.without_each(y)
         columns = np.ascontiguousarray((self._model.terms(X) - self._model.term_means).T)
         held_out = np.empty(len(y))
@@ -67,8 +70,11 @@ class MultipleRegression(EffortRegressor):
             _regress_without(columns, coefs, y, self._kind == "effects", *span, held_out)
 
         map_threads(refit, spans(len(y), max(1, _WORK_A_CALL // columns.size)))
-        held_out[np.isnan(logs) | changes_domain(X, ranges.low)] = np.nan
-        return ranges.limit(held_out, X)
+        if self._kind == "effects":
+            held_out = np.maximum(held_out, restore(logs, LOG) / SLACK)
+            held_out[may_be_held(held_out, y)] = np.nan
+        held_out[np.isnan(logs)] = np.nan
+        return held_out
 
     def _inputs(self, X: Floats) -> Floats:
         if self._kind == "drivers":

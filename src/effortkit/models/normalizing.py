@@ -1,6 +1,7 @@
 """Regression on normalized variables, with outliers pruned round by round."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from scipy import special
 from .._checks import Floats, Ints, Mask, describe_rows, fraction, one_of, whole_number
 from .._jit import kernel
 from .._linalg import LinearFit, least_squares, plane_from_factor
-from .._vectormath import log
 from ..normalize._pruning import CLEAN, MAX_ROUNDS, SINGULAR, TOO_FEW, fit_and_prune
-from ..normalize.johnson import JohnsonSB, beyond_bounds, from_fit, from_logits, to_logits
+from ..normalize.johnson import JohnsonSB, formula_limits, from_fit, from_logits, to_logits
 from ..tables.drivers import NUMBER
 from ..tables.encoding import warn_extrapolation
 from ._base import EffortRegressor, usable
+from ._limits import Limits, PowerLaw, may_be_held
+from ._scales import LOG, NONE, decides_a_scale, ratio_scales, rescale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +48,8 @@ class NormalizingRegression(EffortRegressor):
     ----------
     normalization : ``"johnson"``, Z = gamma + eta ln((X - phi) / (phi + lambda - X)) by joint
         maximum likelihood; ``"johnson-univariate"``, each variable by itself; ``"log10"``
-        (of 1 + X for a driver with zeros; one with negative values stays as it is); or ``"none"``.
+        (of 1 + X / its least positive value for a driver with zeros; one with negative values
+        stays as it is); or ``"none"``.
     prune : whether to remove outliers and refit until none is left.
     max_rounds : the most rounds that may remove rows.
     outlier_alpha : the significance level of the distance test.
@@ -103,8 +106,9 @@ class NormalizingRegression(EffortRegressor):
         design = self.encoding_.design(X)
         self._choose_terms(design, y)
         data = np.empty((len(self._order) + 1, len(y)))
-        self._columns(design, data[:-1])
+        self._columns(X, data[:-1])
         data[-1] = np.log10(y) if scale == "log10" else y
+        self._limits = Limits(self.encoding_, y, self._scales)
         self._pruning = bool(self.prune)
         self._pruned = fit = fit_and_prune(
             data, self._n_given, johnson, scale == "johnson", rounds * self._pruning, alpha,
@@ -136,29 +140,47 @@ class NormalizingRegression(EffortRegressor):
                 (amounts if is_amount else given).append(term)
         self._order: Ints = np.array(given + amounts, dtype=np.int64)
         self._n_given = len(given)
+        self._amounts: Ints = encoding.design_sources()[amounts]  # as columns of X
+        self._scales = None
         if self._scale == "log10":
-            self._least = encoding.low[encoding.design_sources()[amounts]]
+            self._scales = np.full(len(graded), NONE)
+            self._scales[self._amounts] = ratio_scales(encoding)[self._amounts]
 
-    def _columns(self, design: Floats, out: Floats | None = None) -> Floats:
+    def _columns(self, X: Floats, out: Floats | None = None) -> Floats:
         """(terms, n), on the model's scale but for the Johnson transform."""
-        columns = design.T.take(self._order, axis=0, out=out, mode="clip")
-        if self._scale == "log10":
-            _to_log10(columns[self._n_given :], self._least)
-        return columns
+        if self._scales is not None:
+            X = rescale(X, self._scales, self.encoding_.least_positive)
+            X *= np.where(self._scales == NONE, 1.0, 1 / math.log(10))
+        return self.encoding_.design(X).T.take(self._order, axis=0, out=out, mode="clip")
 
     def _normalized(self, X: Floats) -> Floats:
-        """(n, terms): the drivers as the plane takes them."""
-        design, ranges, first = self.encoding_.design(X), self._pruned.ranges, self._n_given
-        columns = self._columns(design)
-        if self._johnson and to_logits(columns, first, ranges) and self._pruning:
-            # Beyond the training range a warning has been given; pruning narrows the bounds.
-            beyond = beyond_bounds(design[:, self._order[first:]], ranges[:, first:-1]).any(axis=1)
-            beyond &= ((self.encoding_.low <= X) & (self.encoding_.high >= X)).all(axis=1)
-            if beyond.any():
-                warn_extrapolation(
-                    f"beyond the bounds of the rows that pruning left in {describe_rows(beyond)}"
-                )
+        """(n, terms): the drivers as the plane takes them. X must lie within the bounds."""
+        columns = self._columns(X)
+        if self._johnson:
+            to_logits(columns, self._n_given, self._pruned.ranges)
         return columns.T
+
+    def _within_bounds(self, X: Floats, compute: Callable[[Floats], Floats]) -> Floats:
+        """`compute(X)`, continued by a power law from halfway between the data and a bound.
+
+        The transform itself levels off there: ten times the size would cost no more.
+        """
+        if not self._johnson:
+            return compute(X)
+        start, stop = formula_limits(self._pruned.ranges[:, self._n_given : -1])
+        amounts = X[:, self._amounts]
+        if not (beyond := (amounts < start) | (amounts > stop)).any():
+            return compute(X)
+        beyond, held, encoding = beyond.any(axis=1), X.copy(), self.encoding_
+        held[:, self._amounts] = np.clip(amounts, start, stop)
+        # Beyond the training range a warning has been given; pruning narrows the bounds.
+        if (unwarned := beyond & ((encoding.low <= X) & (encoding.high >= X)).all(axis=1)).any():
+            warn_extrapolation(
+                f"beyond the bounds of the rows that pruning left in {describe_rows(unwarned)}"
+            )
+        values = compute(held)
+        values.T[..., beyond] *= self._power_law().growth(held[beyond], X[beyond])
+        return values
 
     def _effort(self, normalized: Floats) -> Floats:
         """From the plane's scale to effort; may overwrite its argument."""
@@ -170,9 +192,25 @@ class NormalizingRegression(EffortRegressor):
         return normalized
 
     def _predict(self, X: Floats) -> Floats:
+        estimates = self._within_bounds(X, self._on_the_plane)
+        if self._scale == "none":
+            return estimates
+        return self._limits.hold(estimates, X, self._vague)
+
+    def _on_the_plane(self, X: Floats) -> Floats:
         return self._effort(self._plane.predict(self._normalized(X)))
 
+    def _vague(self, X: Floats) -> Mask:
+        return self._power_law().vague(X)
+
+    def _power_law(self) -> PowerLaw:
+        kept = self.inliers_
+        return PowerLaw(self.encoding_, self.encoding_.matrix[kept], self._fitted().effort[kept])
+
     def _parametric_interval(self, X: Floats, confidence: float, noise: float = 1.0) -> Floats:
+        return self._within_bounds(X, lambda rows: self._student_interval(rows, confidence, noise))
+
+    def _student_interval(self, X: Floats, confidence: float, noise: float) -> Floats:
         normalized, plane, fit = self._normalized(X), self._plane, self._pruned
         degrees = fit.n_rows - plane.rank - 1
         deviation = fit.factor[-1, -1] * math.sqrt(fit.n_rows / degrees)
@@ -198,14 +236,19 @@ class NormalizingRegression(EffortRegressor):
             return None
         held_out = self._effort(self._plane.leave_one_out(self._normalized(X), self._target(y)))
         if self._scale == "log10":
-            held_out[_decide_the_logarithm(X)] = np.nan
+            held_out[decides_a_scale(X, True) | _third_values(X) | may_be_held(held_out, y)] = (
+                np.nan
+            )
         return held_out
 
     def _predict_without_each(self, X: Floats, y: Floats, new: Floats) -> Floats | None:
-        if self._scale == "log10" and (new < self.encoding_.low).any():
-            return None  # where the logarithm turns into a line depends on the least value
         old, target = self._normalized(X), self._target(y)
-        return self._effort(self._plane.predict_without_each(old, target, self._normalized(new)))
+        each = self._effort(self._plane.predict_without_each(old, target, self._normalized(new)))
+        if self._scales is not None:
+            # What stands in for zero depends on the least value, and the limits on the efforts.
+            if (new[:, self._scales == LOG] <= 0).any() or may_be_held(each, y).any():
+                return None
+        return each
 
     def _target(self, y: Floats) -> Floats:
         """Efforts on the plane's scale."""
@@ -277,37 +320,21 @@ class NormalizingRegression(EffortRegressor):
 
 
 @kernel
-def _decide_the_logarithm(X: Floats) -> Mask:
-    """Rows without which a column would be two-valued, or be logged in another way."""
+def _third_values(X: Floats) -> Mask:
+    """Rows without which a column would be two-valued, and so not be logged."""
     n, d = X.shape
-    decides = np.zeros(n, dtype=np.bool_)
+    lone = np.empty(n, dtype=np.bool_)
+    for i in range(n):
+        lone[i] = False
     values, counts, rows = np.empty(4), np.empty(4), np.empty(4, dtype=np.int64)
     for j in range(d):
-        least, second, lowest_row, n_distinct = math.inf, math.inf, 0, 0
-        for i in range(n):
-            x = X[i, j]
-            lowest_row = i if x < least else lowest_row
-            least, second = min(least, x), min(second, max(least, x))
-            if n_distinct < 4:
-                k = 0
-                while k < n_distinct and values[k] != x:
-                    k += 1
-                values[k], rows[k], counts[k] = x, i, counts[k] + 1 if k < n_distinct else 1
-                n_distinct = max(n_distinct, k + 1)
-        decides[lowest_row] |= least < second and least <= max(0.0, second / 10)
+        i = n_distinct = 0
+        while i < n and n_distinct < 4:
+            k = 0
+            while k < n_distinct and values[k] != X[i, j]:
+                k += 1
+            values[k], rows[k], counts[k] = X[i, j], i, counts[k] + 1 if k < n_distinct else 1
+            i, n_distinct = i + 1, max(n_distinct, k + 1)
         for k in range(3 if n_distinct == 3 else 0):
-            decides[rows[k]] |= counts[k] == 1
-    return decides
-
-
-@kernel
-def _to_log10(columns: Floats, least: Floats) -> None:
-    """In place. Below a tenth of the least training value, short of -inf, it goes on as a line."""
-    for j in range(len(columns)):
-        if least[j] >= 0.0:
-            x, shift = columns[j], 1.0 if least[j] == 0.0 else 0.0
-            unit = least[j] + shift
-            for i in range(len(x)):
-                value = x[i] + shift
-                held = value if value > 0.1 * unit else 0.1 * unit
-                x[i] = (log(held) + (value - held) * (1.0 / unit)) * (1.0 / math.log(10.0))
+            lone[rows[k]] |= counts[k] == 1
+    return lone

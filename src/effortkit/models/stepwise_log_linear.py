@@ -6,22 +6,23 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from .._checks import Floats
-from .._linalg import LinearFit, least_squares
+from .._linalg import LinearFit
 from .._render import Table
 from ._base import EffortRegressor
+from ._limits import may_be_held
 from ._listing import Listing
-from ._ranges import Ranges
-from ._scales import LOG, changes_domain, restore
+from ._scales import LOG, restore
 from ._stepwise import EFFECT_NAMES, SIGNIFICANCE, LogLinearFit
 
 
 class StepwiseLogLinear(EffortRegressor):
     """ln effort = intercept + the sum of coefficient * term, over terms chosen stepwise.
 
-    The candidates are the log of each amount (of 1 + x where it has zeros), the rank of each
-    rating, and an indicator for each level of a category. Starting from none, terms come and go
-    while that lowers AIC, up to half as many as there are projects. Then the weakest goes, for as
-    long as its F test fails. This is the statistical model of the voting paper (section 3.1).
+    The candidates are the log of each amount (where it has zeros, of 1 + x / its least positive
+    value), the rank of each rating, and an indicator for each level of a category. Starting from
+    none, terms come and go while that lowers AIC, up to half as many as there are projects. Then
+    the weakest goes, for as long as its F test fails. This is the statistical model of the voting
+    paper (section 3.1).
 
     Parameters
     ----------
@@ -73,23 +74,21 @@ class StepwiseLogLinear(EffortRegressor):
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self._model = LogLinearFit(self.encoding_, y, self.significance)
-        self._ranges = Ranges.of(self.encoding_, y)
         self.intercept_ = self._model.intercept
 
     def _predict(self, X: Floats) -> Floats:
-        logs = self._model.terms(X) @ self._model.coef + self._model.intercept
-        return self._ranges.limit(restore(logs, LOG), X)
+        return self._model.limits.hold(self._model.unheld(X), X, self._model.vague)
 
     def _parametric_interval(self, X: Floats, confidence: float) -> Floats:
         plane, deviation, freedom = self._chosen_plane()
-        errors = deviation * np.sqrt(1 + plane.leverage(self._chosen_terms(X)))
+        errors = deviation * np.sqrt(1 + plane.leverage(self._model.chosen_terms(X)))
         reach = stdtrit(freedom, (1 + confidence) / 2) * errors
         return restore(np.log(self._predict(X))[:, None] + np.outer(reach, [-1, 1]), LOG)
 
     def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
-        ranges, logs = Ranges.without_each(X, y), self._model.without_each(y)[1]
-        logs[changes_domain(X, ranges.low)] = np.nan
-        return ranges.limit(restore(logs, LOG), X)
+        held_out = restore(self._model.without_each(y)[1], LOG)
+        held_out[may_be_held(held_out, y)] = np.nan
+        return held_out
 
     def _explain(self, X: Floats) -> Listing:
         effects, estimates = self._model.effects(X), self._predict(X)
@@ -98,12 +97,9 @@ class StepwiseLogLinear(EffortRegressor):
         notes = [f"ln effort = {self.intercept_:.4g} + direct effect + inverse effect."]
         return Listing(Table(headers, list(rows), notes=notes))
 
-    def _chosen_terms(self, X: Floats) -> Floats:
-        return self._model.terms(X)[:, self._model.coef != 0]
-
     def _chosen_plane(self) -> tuple[LinearFit, float, int]:
         """The regression on the chosen terms, its residual deviation and degrees of freedom."""
-        terms, logs = self._chosen_terms(self.encoding_.matrix), np.log(self._fitted().effort)
-        plane = least_squares(terms, logs)
+        terms = self._model.chosen_terms(self.encoding_.matrix)
+        plane, logs = self._model.plane(), np.log(self._fitted().effort)
         freedom = len(logs) - plane.rank - 1
         return plane, float(np.linalg.norm(logs - plane.predict(terms)) / freedom**0.5), freedom

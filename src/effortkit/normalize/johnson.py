@@ -40,7 +40,8 @@ class JohnsonSB(Result):
         columns = np.array(sample.values.T, order="C")
         ranges = np.array([self.low, self.high, self.phi, self.phi + self.lam])
         if to_logits(columns, 0, ranges):
-            rows = describe_rows(beyond_bounds(sample.values, ranges).any(axis=1))
+            start, stop = formula_limits(ranges)
+            rows = describe_rows(((sample.values < start) | (sample.values > stop)).any(axis=1))
             warn_extrapolation(f"beyond the Johnson bounds in {rows}: the transform is continued")
         normalized = columns.T * self.eta + self.gamma
         return normalized[:, 0] if np.ndim(data) == 1 else normalized
@@ -99,9 +100,9 @@ def from_fit(
     return JohnsonSB(names, -mean * eta, eta, phi, top - phi, low, high, like)
 
 
-def beyond_bounds(values: Floats, ranges: Floats) -> Any:
-    """Which of the (n, k) values lie where `to_logits` leaves the formula."""
-    return (values < (ranges[0] + ranges[2]) / 2) | (values > (ranges[1] + ranges[3]) / 2)
+def formula_limits(ranges: Floats) -> Floats:
+    """(2, k): where `to_logits` leaves the formula, halfway between the data and each bound."""
+    return (ranges[:2] + ranges[2:]) / 2
 
 
 @kernel

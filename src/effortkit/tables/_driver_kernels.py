@@ -43,6 +43,17 @@ def scan(values: Floats) -> tuple[Floats, Floats, int, bool]:
 
 
 @kernel
+def least_positive(matrix: Floats) -> Floats:
+    least = np.empty(matrix.shape[1])
+    for j in range(len(least)):
+        least[j] = math.inf
+    for i in range(len(matrix)):
+        for j in range(len(least)):
+            least[j] = matrix[i, j] if 0.0 < matrix[i, j] < least[j] else least[j]
+    return least
+
+
+@kernel
 def count_odd(matrix: Floats, low: Floats, high: Floats) -> tuple[int, int]:
     n_gaps = n_outside = 0
     for i in range(matrix.shape[0]):

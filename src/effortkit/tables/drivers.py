@@ -115,8 +115,17 @@ def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") 
         (len(cells[0].codes if type(cells[0]) is _Labels else cells[0]), len(columns))
     )
     for j, column in enumerate(columns):
-        values[:, j] = _as_numbers(column, cells[j])
+        try:
+            values[:, j] = _as_numbers(column, cells[j])
+        except ValueError:
+            if like is None or not _never_varied(like.values[:, j]):
+                raise
+            values[:, j] = math.nan  # its kind was only a guess, and no model uses it
     return Drivers(values, columns, named)
+
+
+def _never_varied(values: Floats) -> bool:
+    return len(values) > 0 and not np.fmin.reduce(values) < np.fmax.reduce(values)
 
 
 def _all_numbers(columns: tuple[Column, ...]) -> bool:
@@ -246,6 +255,8 @@ def _text(label: Any) -> str | None:
         return None if (text := label.strip()) in _GAP_LABELS else text
     if isinstance(label, numbers.Real | np.bool_):
         return None if label != label else repr(float(label)).removesuffix(".0")
+    if isinstance(label, datetime.timedelta):
+        return _text(label / datetime.timedelta(days=1))
     if label is None or (text := str(label)) in ("<NA>", "NaT"):
         return None
     return text

@@ -28,6 +28,10 @@ MAX_INDICATORS = 2000
 _quiet = contextvars.ContextVar("quiet", default=False)
 
 
+class NoDriversError(ValueError):
+    """No driver varies in the training rows."""
+
+
 class Quiet:
     """A block in which this thread gives no `ExtrapolationWarning`. Other threads still do."""
 
@@ -145,6 +149,11 @@ class Encoding:
         if self.has_gaps:
             self._fill_gaps(self.matrix)
 
+    def require_drivers(self) -> None:
+        if not self.columns:
+            names = ", ".join(repr(column.name) for column in self.drivers.columns)
+            raise NoDriversError(f"no driver is of use: {names} never vary, or only name the rows")
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -157,6 +166,11 @@ class Encoding:
     def nominal(self) -> Mask:
         """Which kept drivers are categories: their codes are equal or not, never near."""
         return np.array([column.kind == NOMINAL for column in self.columns], dtype=np.bool_)
+
+    @functools.cached_property
+    def least_positive(self) -> Floats:
+        """Each kept driver's smallest value above zero in training; infinity if it has none."""
+        return kernels.least_positive(self.matrix)
 
     def _fill(self, k: int) -> float:
         """The commonest category or the median. Filling with it does not move it."""

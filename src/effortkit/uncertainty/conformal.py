@@ -35,6 +35,16 @@ def conformal_rank(n: int, confidence: float) -> int:
     return rank
 
 
+def miss_factors(actual: Floats, estimates: Floats, floor: Floats | float) -> Floats:
+    """The least factor, from 1, at which `bounds_of` each estimate hold its actual."""
+    return np.maximum(estimates / actual, 1 + (actual - estimates) / np.maximum(estimates, floor))
+
+
+def bounds_of(estimates: Floats, factors: Floats, floor: Floats | float) -> tuple[Floats, Floats]:
+    """estimate / factor and estimate * factor. Below `floor`, the upper margin stops shrinking."""
+    return estimates / factors, estimates + np.maximum(estimates, floor) * (factors - 1)
+
+
 class Conformal(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     """Prediction intervals around any regressor, from its held-out errors.
 
@@ -43,8 +53,9 @@ class Conformal(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     lower bound the same-ranked largest of m_-i(x) exp(-R_i). This is jackknife+ and CV+ (Barber,
     Candes, Ramdas and Tibshirani, 2021) on logarithms, so widths grow with the estimate.
 
-    An estimate below the smallest training effort counts as that effort, which keeps ratios
-    finite when a regressor predicts zero or less. An interval always holds its own estimate.
+    Below the smallest training effort, an underestimate is measured against that effort, which
+    keeps ratios finite when a regressor predicts zero or less. An interval always holds its own
+    estimate.
 
     Parameters
     ----------
@@ -142,19 +153,17 @@ class Calibration:
             held_out[self._folds[k].test] = estimates
 
         # Each fold's floor is the least effort that it saw.
-        self._floor = effort.min()
-        self._log_floors = np.full(n_folds, math.log(self._floor))
-        floors = np.full(n, self._floor)
         least = int(effort.argmin())
         k = least if n_folds == n else next(k for k, f in enumerate(self._folds) if least in f.test)
-        floors[self._folds[k].test] = floor = effort[self._folds[k].training_rows(n)].min()
-        self._log_floors[k] = math.log(floor)
+        self._floors, floors = np.full(n_folds, effort[least]), np.full(n, effort[least])
+        self._floors[k] = effort[self._folds[k].training_rows(n)].min()
+        floors[self._folds[k].test] = self._floors[k]
         self.held_out = held_out
 
-        self._scores = np.abs(np.log(effort / np.maximum(held_out, floors)))
-        if n_folds < n:  # fold after fold, each from its largest score down
+        self._factors = miss_factors(effort, np.maximum(held_out, 0.0), floors)
+        if n_folds < n:  # fold after fold, each from its largest factor down
             self._starts = np.cumsum([0] + [len(fold.test) for fold in self._folds])
-            self._scores = np.concatenate([-np.sort(-self._scores[f.test]) for f in self._folds])
+            self._factors = np.concatenate([-np.sort(-self._factors[f.test]) for f in self._folds])
 
     def _refit(self, which: list[int]) -> list[tuple[int, Floats]]:
         folds: list[Fold] = [self._folds[k] for k in which]
@@ -180,8 +189,7 @@ class Calibration:
             bound(blocks[0])  # alone, as it may have to refit
             map_threads(bound, blocks[1:], self.workers)
         estimates = np.maximum(estimates, 0.0)
-        below_floor = np.minimum(estimates / self._floor, 1.0)
-        bounds[:, 0] = np.minimum(bounds[:, 0] * below_floor, estimates)
+        bounds[:, 0] = np.minimum(bounds[:, 0], estimates)
         bounds[:, 1] = np.maximum(bounds[:, 1], estimates)
         return bounds
 
@@ -197,24 +205,24 @@ class Calibration:
         return np.array(centers.T, order="C")
 
     def _bounds(self, centers: Floats, rank: int) -> Floats:
-        with np.errstate(divide="ignore"):
-            logs = np.log(np.maximum(centers, 0.0, out=centers), out=centers)
-        np.maximum(logs, self._log_floors, out=logs)
-        bounds = np.empty((len(logs), 2))
-        for side, sign in enumerate((-1.0, 1.0)):
-            if self.method == "cv+":
-                reach = _largest_of_sorted(sign * logs, self._scores, self._starts, rank)
-            else:
-                reaches = sign * logs + self._scores
-                reaches.partition(-rank, axis=1)
-                reach = reaches[:, -rank]
-            bounds[:, side] = np.exp(np.minimum(sign * reach, 709.0))
-        return bounds
+        """The rank-th smallest of the folds' lower bounds, and largest of their upper bounds."""
+        np.maximum(centers, 0.0, out=centers)
+        if self.method == "cv+":
+            units, zeros = np.maximum(centers, self._floors), np.zeros(centers.shape)
+            low = 0.0 - _largest_of_sorted(zeros, centers, -1 / self._factors, self._starts, rank)
+            high = _largest_of_sorted(centers, units, self._factors - 1, self._starts, rank)
+            return np.column_stack([low, high])
+        lows, highs = bounds_of(centers, self._factors, self._floors)
+        lows.partition(rank - 1, axis=1)
+        highs.partition(-rank, axis=1)
+        return np.column_stack([lows[:, rank - 1], highs[:, -rank]])
 
 
 @kernel
-def _largest_of_sorted(shifts: Floats, scores: Floats, starts: Ints, rank: int) -> Floats:
-    """For each row of `shifts`, the rank-th largest of shifts[k] + any score of fold k.
+def _largest_of_sorted(
+    shifts: Floats, scales: Floats, scores: Floats, starts: Ints, rank: int
+) -> Floats:
+    """For each row, the rank-th largest of shifts[k] + scales[k] * any score of fold k.
 
     Of K descending lists, the one whose s-th value is largest has its first s values among the
     top K s, so they can be passed over. That takes O(K^2 log n) steps a row, not O(n).
@@ -230,7 +238,8 @@ def _largest_of_sorted(shifts: Floats, scores: Floats, starts: Ints, rank: int) 
             largest, best = -math.inf, 0
             for k in range(n_folds):
                 at = heads[k] + step - 1
-                value = shifts[i, k] + scores[at] if at < starts[k + 1] else -math.inf
+                in_fold = at < starts[k + 1]
+                value = shifts[i, k] + scales[i, k] * scores[at] if in_fold else -math.inf
                 best = k if value > largest else best
                 largest = value if value > largest else largest
             heads[best] += step

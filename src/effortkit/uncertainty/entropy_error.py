@@ -17,7 +17,7 @@ from ..validation._learner import Learner, Projects, take_rows
 from ..validation.held_out import map_folds, predict_held_out
 from ._interpolation import INTERPOLATIONS, DeviationCurve
 from ._project_entropy import ProjectEntropy
-from .conformal import conformal_rank
+from .conformal import bounds_of, conformal_rank, miss_factors
 from .entropy_evaluation import CONSTANT, EntropyEvaluation
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class EntropyErrorModel(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         self.deviation_ = np.abs(effort - held_out)
         deviations = self.deviation_ / self._unit(held_out)
         self._curve = DeviationCurve(self.entropy_, deviations, self.remove_outliers)
-        self._calibrate(np.abs(np.log(effort / self._raised(held_out))))
+        self._calibrate(np.log(miss_factors(effort, held_out, self._floor)))
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -233,7 +233,7 @@ class EntropyErrorModel(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         score = self._scores[conformal_rank(len(self._scores), confidence) - 1]
         widths = 1 + self.entropy_weight_ * (self._stretch(entropies, "linear") - 1)
         factors = np.exp(np.minimum(score * widths, 300.0))
-        return np.column_stack([estimates / factors, self._raised(estimates) * factors])
+        return np.column_stack(bounds_of(estimates, factors, self._floor))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

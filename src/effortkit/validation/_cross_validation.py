@@ -174,6 +174,9 @@ def blaming(name: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
+    except Exception as error:
+        error.add_note(f"while evaluating {name!r}")
+        raise
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from .._checks import Floats, Ints, as_column, is_pandas
 from .._random import draw_seed
 from ..tables.drivers import NUMBER, Drivers, read_drivers
-from ..tables.encoding import Encoding, Quiet, read_effort
+from ..tables.encoding import Encoding, NoDriversError, Quiet, read_effort
 
 
 class Encoded(RegressorMixin, BaseEstimator):
@@ -24,9 +24,14 @@ class Encoded(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
+    def __sklearn_clone__(self) -> "Encoded":
+        return Encoded(self.estimator)  # `fit` never touches it
+
     def fit(self, X: Any, y: Any) -> "Encoded":
         self.encoding_ = Encoding(read_drivers(X))
-        self.estimator_ = clone(self.estimator).fit(self._design(self.encoding_.matrix), y)
+        self.encoding_.require_drivers()
+        self.estimator_ = clone(self.estimator, safe=False)
+        self.estimator_.fit(self._design(self.encoding_.matrix), y)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -34,6 +39,16 @@ class Encoded(RegressorMixin, BaseEstimator):
 
     def _design(self, matrix: Floats) -> Floats:
         return self.encoding_.design(matrix, drop_first=False)
+
+
+class Median:
+    """What is left to say in a fold where no driver varies."""
+
+    def __init__(self, y: Floats) -> None:
+        self.median = float(np.median(y))
+
+    def predict(self, X: Any) -> Floats:
+        return np.full(len(X), self.median)
 
 
 class Projects:
@@ -57,7 +72,9 @@ class Learner:
     """Fits copies of one estimator to rows of one table. Unset seeds are set to `seed`."""
 
     def __init__(self, estimator: Any, projects: Projects, seed: int) -> None:
-        if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+        if isinstance(estimator, type) or not (
+            hasattr(estimator, "fit") and hasattr(estimator, "predict")
+        ):
             raise ValueError(
                 f"{estimator!r} is not a scikit-learn regressor: give an instance, such as Ridge()"
             )
@@ -79,7 +96,7 @@ class Learner:
     def _adapt(self, drivers: Drivers) -> None:
         parsed = type(self.table) is Drivers
         if all(c.kind == NUMBER for c in drivers.columns) and not np.isnan(drivers.values).any():
-            if parsed or not drivers.named or _ignores_names(self.estimator):
+            if parsed or not hasattr(self.table, "columns") or _ignores_names(self.estimator):
                 self.table, self._like = drivers.values, drivers
             return
         refusal = None if parsed else self._refusal()
@@ -106,8 +123,13 @@ class Learner:
     def fit(self, rows: Ints) -> Any:
         """A new model of these rows."""
         # A copy of an unfitted estimator is a clone, without the cost of reading its signature.
-        model = copy.copy(self.estimator) if self._is_flat else clone(self.estimator)
-        model.fit(self.take(rows), self.y.take(rows))
+        model = copy.copy(self.estimator) if self._is_flat else clone(self.estimator, safe=False)
+        try:
+            model.fit(self.take(rows), self.y.take(rows))
+        except NoDriversError:
+            if type(self.table) is not Drivers or not Encoding(self.table).columns:
+                raise
+            return Median(self.y.take(rows))
         return model
 
     def take(self, rows: Ints) -> Any:
@@ -174,7 +196,9 @@ def _count_rows(table: Any) -> int:
 
 
 def _seeded(estimator: Any, seed: int) -> Any:
-    fresh = clone(estimator)
+    fresh = clone(estimator, safe=False)
+    if not hasattr(fresh, "get_params"):
+        return fresh
     # Reading parameters is slow, so pass over estimators that can hold no seed.
     if any(name == "random_state" or not _is_scalar(value) for name, value in vars(fresh).items()):
         unset = [
