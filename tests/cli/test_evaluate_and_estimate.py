@@ -152,13 +152,57 @@ def test_estimate_agrees_with_the_library_and_explains(run, save):
     assert usual["estimate"] == pytest.approx(model.predict(past[:1])[0])
     assert [usual["low"], usual["high"]] == pytest.approx(model.predict_interval(past[:1])[0])
     factors = [effect["factor"] for effect in usual["effects"]]
-    assert document["typical_estimate"] * math.prod(factors) == pytest.approx(usual["estimate"])
+    assert usual["typical_estimate"] * math.prod(factors) == pytest.approx(usual["estimate"])
     assert usual["closest"][0] == {"project": "P0", "effort": past["effort"][0], "distance": 0}
     assert usual["caution"] is None
     assert strange["caution"] == "outside the history: size, team"
-    assert empty["caution"] == "empty, taken as typical: size"
+    assert empty["caution"] == "estimated without: size"
     lines = run("estimate", "past.csv", "new.csv", "--format", "csv").stdout.splitlines()
     assert (len(lines), lines[1][:4]) == (4, "'=a,")
+
+
+def test_a_project_without_its_size_gets_an_interval_that_still_covers(run, save):
+    past, new = history(150), history(400, seed=1)
+    new["size"] = new["size"].where(new.index % 4 == 0)
+    new.loc[new.index % 4 == 1, "team"] = None
+    found = pd.DataFrame(run.json("estimate", save(past), save(new, "new.csv"))["estimates"])
+    covered = (found["low"] <= new["effort"]) & (new["effort"] <= found["high"])
+    assert covered.groupby(found["caution"].fillna("").str.contains("without")).mean().min() > 0.7
+    assert found["caution"][1:3].tolist() == [
+        "estimated without: size, team",
+        "estimated without: size",
+    ]
+    assert [effect["driver"] for effect in found["effects"][2]] == ["team"]
+
+
+def test_many_patterns_of_gaps_share_a_model(run, save, monkeypatch):
+    monkeypatch.setattr("effortkit.cli._estimating._MAX_FITS", 2)
+    new = pd.DataFrame({"size": [50, 60, None, 70], "team": ["red", "red", "red", None]})
+    found = run.json("estimate", save(history()), save(new, "new.csv"))["estimates"]
+    assert [each["caution"] for each in found] == [None] * 2 + ["estimated without: size, team"] * 2
+
+
+def test_a_large_table_is_tested_on_a_sample(run, save):
+    result = run.json("evaluate", save(history(25_000)), "--estimators", "ATLM")
+    assert result["tables"]["past.csv"]["scheme"].startswith("hold-out of 20%")
+
+
+def test_many_rivals_can_still_be_told_apart(run, save):
+    table = history(100).drop(columns="estimate")
+    for k in range(15):
+        table[f"estimate {k}"] = table["effort"] * (1.1 + k)
+    document = run.json("evaluate", save(table), "--estimators", "ATLM", "--confidence", "0.99")
+    assert document["tables"]["past.csv"]["estimators"]["estimate 14"]["rank"] > 1
+
+
+def test_a_model_in_a_file_that_prints_does_not_spoil_the_json(run, save, tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab" / "loud.py").write_text(
+        "from sklearn.linear_model import Ridge\nprint('hello')\nclass Loud(Ridge):\n"
+        "    def fit(s, X, y): print('fitting'); return super().fit(X, y)\n"
+    )
+    document = run.json("evaluate", save(history()), *QUICK, "--model", "lab/loud.py:Loud")
+    assert "lab/loud.py:Loud" in document["tables"]["past.csv"]["estimators"]
 
 
 def test_estimate_the_open_rows_of_one_file(run, save):
@@ -186,6 +230,10 @@ def test_estimate_without_a_file(run):
         ("evaluate past.csv --cv 99", "at least 99 projects"),
         ("evaluate past.csv --cv tiem", "Did you mean 'time'"),
         ("evaluate past.csv slip.csv", "slip.csv: line 5, column 'size'"),
+        ("evaluate past.csv --model sklearn.svm:SVC", "is a classifier"),
+        ("evaluate past.csv --model mine.forest", "as module:object"),
+        ("evaluate two.csv", "no estimator could be tested"),
+        ("estimate rated.csv misrated.csv", "line 3, column 'risk': 'hihg' is not one of"),
         ("estimate past.csv", "give a file NEW"),
         ("estimate past.csv short.csv", "lack the drivers 'team'"),
         ("estimate past.csv slip.csv", "line 5, column 'size'"),
@@ -195,6 +243,9 @@ def test_estimate_without_a_file(run):
 def test_bad_input(run, save, arguments, message):
     save(history())
     save(history()[["size"]], "short.csv")
+    save(history(2)[["size", "effort"]], "two.csv")
+    save(history().assign(risk=["low", "high"] * 20), "rated.csv")
+    save(history(2).assign(risk=["low", "hihg"]), "misrated.csv")
     slip = history().astype({"size": object})
     slip.loc[3, "size"] = "big"
     save(slip, "slip.csv")

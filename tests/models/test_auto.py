@@ -115,6 +115,12 @@ def test_a_category_may_have_thousands_of_levels():
     assert ek.mdmre(median[:99], AutoEstimator().fit(X, y).predict(X[:99])) < 0.1
 
 
+def test_intervals_from_a_long_history_cover_new_projects():
+    (X, y, _), (new, actual, _) = projects(2100), projects(2000, seed=2)
+    low, high = AutoEstimator().fit(X, y).predict_interval(new).T
+    assert 0.77 < np.mean((low <= actual) & (actual <= high)) < 0.85
+
+
 def test_intervals_cover_new_projects(fitted):
     new, actual, _ = projects(2000, seed=2)
     low, high = fitted[0].predict_interval(new).T
@@ -147,9 +153,11 @@ def test_the_regression_equals_each_model_solved_alone(shape):
         squares = weights @ (r - A @ coef) ** 2 + coef @ coef / prior
         evidence.append(-(np.linalg.slogdet(prior * precision)[1] + (n - 1) * np.log(squares)) / 2)
         fits.append(size + mean + A @ coef)
-    expected = np.average(fits, axis=0, weights=np.exp(np.array(evidence) - max(evidence)))
+    odds, tempered = np.array([1.0, 3.0]), _regression._TEMPERING * np.array(evidence)
+    shares = odds.repeat(len(fits) // 2) * np.exp(tempered - tempered.max())
+    expected = np.average(fits, axis=0, weights=shares)
 
-    found = _regression._Solver(terms, scale, sharing, sizes, z, weights).posterior()
+    found = _regression._Solver(terms, scale, sharing, sizes, z, weights).posterior(odds)
     fit = sizes @ (found.shares + found.slopes) + terms @ found.coef + found.intercept
     np.testing.assert_allclose(fit, expected, atol=1e-7)
 

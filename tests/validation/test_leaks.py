@@ -26,6 +26,7 @@ LEAKS = {
     "points an hour": lambda X, y, rng: X["a"] / y,
     "rate in other units": lambda X, y, rng: y / X["a"] / 152,
     "hours a person": lambda X, y, rng: y / X["b"],
+    "hours a point and person": lambda X, y, rng: y / X["a"] / X["b"],
 }
 
 
@@ -34,6 +35,93 @@ LEAKS = {
 def test_a_leak_is_found_without_a_telling_name(kind, n):
     X, y, rng = projects(n)
     assert list(find_leaks(X.assign(c=LEAKS[kind](X, y, rng)), y)) == ["c"]
+
+
+def bands(values, count):
+    return pd.qcut(values, count, labels=False)
+
+
+ORDERS = {
+    "band": lambda X, y: bands(y, 5),
+    "named band": lambda X, y: np.array(["small", "mid", "large"])[bands(y, 3)],
+    "rank, largest first": lambda X, y: np.argsort(np.argsort(-y)) + 0.5,
+    "whole months": lambda X, y: np.round(y / 760),
+    "logarithm of a rate": lambda X, y: np.log(y / X["size"]) - 2,
+    "slip in percent": lambda X, y: 100 * (y / X["estimate"] - 1),
+    "error": lambda X, y: np.abs(y - X["estimate"]),
+    "on budget": lambda X, y: np.where(y <= X["estimate"], "yes", "no"),
+}
+
+
+@pytest.mark.parametrize("n", [100, 3000])
+@pytest.mark.parametrize("kind", ORDERS)
+def test_a_leak_that_keeps_only_an_order(kind, n):
+    X, y, rng = projects(n)
+    X = X.rename(columns={"a": "size"}).assign(estimate=y * rng.lognormal(0, 0.3, n))
+    assert list(find_leaks(X.assign(c=ORDERS[kind](X, y)), y, trusted=["estimate"])) == ["c"]
+
+
+@pytest.mark.parametrize("n", [8, 15, 100])
+def test_bands_of_size_and_decisive_ratings_are_honest(n):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        size, grade = rng.lognormal(5, 1, n), rng.integers(0, 3, n)
+        X = pd.DataFrame({"size": size, "band": bands(size, 4), "flag": rng.random(n) < 0.1})
+        y = 8 * size * rng.lognormal(0, 0.05, n)
+        assert not find_leaks(X.assign(e=y * rng.lognormal(0, 0.3, n)), y, trusted=["e"])
+        assert not find_leaks(X.assign(grade=grade), y * np.array([1, 1.7, 5])[grade])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Dev hours", "Invoiced (EUR)", "Labour cost", "person_months", "Length", "hours per FP"],
+)
+def test_time_and_money_that_follow_the_effort_are_outcomes(name):
+    X, y, rng = projects(15)
+    table = X.assign(**{name: y * rng.uniform(0.4, 0.8, 15), "effort": y})
+    assert list(select_drivers(table).left_out) == [name]
+    assert name in select_drivers(table, keep=name).X
+
+
+def test_time_and_money_that_are_known_in_advance_stay():
+    X, y, rng = projects()
+    unrelated = ["Sprint (weeks)", "Licence cost", "Hours per week", "Team productivity"]
+    related = ["Experience (months)", "Planned duration (weeks)", "endpoints"]
+    X[unrelated] = rng.integers(1, 9, (60, 4))
+    X[related] = y[:, None] * rng.lognormal(0, 0.2, (60, 3))
+    assert not select_drivers(X.assign(effort=y)).left_out
+
+
+def test_staffing_is_exposed_by_the_dates():
+    X, y, rng = projects(15)
+    start, days = pd.date_range("2021-01-01", periods=15), rng.integers(20, 300, 15)
+    table = X.assign(start=start, end=start + pd.to_timedelta(days, "D"), fte=y / days, effort=y)
+    assert "the time from start to end" in select_drivers(table).left_out["fte"]
+
+
+def test_ids_under_odd_names_and_free_text():
+    X, y, rng = projects(30)
+    odd = {
+        "Projct": rng.permutation(30) + 1001,
+        "#": rng.permutation(900)[:30],
+        "Lfd. Nr.": 2 * np.arange(30),
+        "SAP": 4_100_000_000 + rng.permutation(10**5)[:30],
+        "project id": [*rng.permutation(900)[:28], 901, 901],
+        "remark": [f"it went about as usual in week {i}" if i % 3 else "none" for i in range(30)],
+    }
+    honest = {"year": 1995 + np.arange(30), "requirements": rng.permutation(30) + 3}
+    assert list(select_drivers(X.assign(**odd, **honest, effort=y)).left_out) == list(odd)
+
+
+def test_labels_are_matched_whatever_their_case():
+    X, y, _ = projects()
+    X["language"] = ["C#", "C#", "c# ", "C++", "C", "C"] * 10
+    X["agile"] = ["yes", "no", "no", "no"] * 15
+    chosen = select_drivers(X.assign(effort=y))
+    assert set(chosen.X["language"]) == {"C#", "C++", "C"}
+    new = chosen.prepare(X[:3].assign(language=["c++", "Go", None], agile=[True, "N", "Yes"]))
+    assert new["language"].fillna("").tolist() == ["C++", "Go", ""]
+    assert new["agile"].tolist() == ["yes", "no", "yes"]
 
 
 @pytest.mark.parametrize(("name", "noise"), [("a", 0.1), ("size", 0.04)])
@@ -55,7 +143,8 @@ def test_efforts_that_hardly_vary_prove_nothing():
 def test_parts_of_the_effort_are_found():
     X, y, rng = projects()
     design, build, test = (y[:, None] * rng.dirichlet([2, 4, 2], 60)).T
-    assert list(find_leaks(X.assign(p=design, q=build, r=test), y)) == ["p", "q", "r"]
+    for unit in (1, 8):
+        assert list(find_leaks(X.assign(p=design, q=build, r=test), y * unit)) == ["p", "q", "r"]
 
 
 def test_a_trusted_column_exposes_its_partner():

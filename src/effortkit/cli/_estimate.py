@@ -13,7 +13,6 @@ from ._output import emit, note
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .._checks import Floats
     from ..validation import DriverSelection
 
 _DEMO_PROJECTS = 3
@@ -59,16 +58,19 @@ def command(
     have no effort. With no file, estimates three apps of a bundled table from the other 35.
     """
     from .._checks import fraction
-    from ..models import AutoEstimator
+    from ._estimating import estimate_projects
 
     confidence = fraction(confidence, "--confidence")
     name, estimator = load_estimator(model)
     chosen, new = _read(history, past_file, new_file)
     X = chosen.prepare(new)
+    n_explained = 0 if output_format == "csv" else n_explained
     with reporting_faults(name):
-        estimates, bounds, estimator = _estimate(estimator, chosen, X, confidence, seed)
-    names, cautions = _row_names(new, chosen), _cautions(chosen, X)
-    columns = names, estimates.tolist(), *bounds.T.tolist(), cautions
+        values, cautions, explanations = estimate_projects(
+            estimator, chosen.X, chosen.y, X, confidence, seed, n_explained
+        )
+    names = _row_names(new, chosen)
+    columns = names, *values.T.tolist(), cautions
     headers = ["project", "estimate", "low", "high", "caution"]
     rows = list(zip(*columns, strict=True))
     entries = [dict(zip(headers, row, strict=True)) for row in rows]
@@ -80,18 +82,16 @@ def command(
     tables = [Table(headers[:width], [row[:width] for row in rows], title, [remark])]
     document = describe_selection(chosen) | {"estimator": name, "confidence": confidence}
 
-    if isinstance(estimator, AutoEstimator) and n_explained and output_format != "csv":
-        if len(X) > n_explained:
-            note(f"Explaining the first {n_explained:,} of {len(X):,}; --explain N changes that.")
-        past = _row_names(chosen.source[chosen.used], chosen)
-        why = dataclasses.replace(
-            _explain(estimator, X[:n_explained]), names=names, past_names=past
-        )
+    if explanations and len(X) > n_explained:
+        note(f"Explaining the first {n_explained:,} of {len(X):,}; --explain N changes that.")
+    past = _row_names(chosen.source[chosen.used], chosen) if explanations else []
+    for explained, why in explanations:
+        why = dataclasses.replace(why, names=[names[row] for row in explained], past_names=past)
         tables += why.tables()
-        document["typical_estimate"] = why.typical_estimate
-        for row, entry in enumerate(entries[:n_explained]):
-            entry["effects"] = _records("driver value typical factor", why.effects(row))
-            entry["closest"] = _records("project effort distance", why.analogies(row))
+        for k, row in enumerate(explained):
+            entries[row]["typical_estimate"] = why.typical_estimate
+            entries[row]["effects"] = _records("driver value typical factor", why.effects(k))
+            entries[row]["closest"] = _records("project effort distance", why.analogies(k))
     emit(output_format, tables, document | {"estimates": entries})
 
 
@@ -120,52 +120,6 @@ def _read(
     if not waiting.any():
         raise ValueError("no row of HISTORY is waiting for an estimate: give a file NEW as well")
     return chosen, table[waiting]
-
-
-def _estimate(
-    estimator: Any, chosen: "DriverSelection", X: "pd.DataFrame", confidence: float, seed: int
-) -> "tuple[Floats, Floats, Any]":
-    """Estimates, bounds and the fitted estimator."""
-    from ..models import EffortRegressor
-    from ..tables.encoding import Quiet
-    from ..uncertainty import Conformal
-
-    if not isinstance(estimator, EffortRegressor):
-        estimator = Conformal(estimator, random_state=seed)
-    elif "random_state" in estimator.get_params():
-        estimator.set_params(random_state=seed)
-    with Quiet():  # the cautions say it, project by project
-        estimator.fit(chosen.X, chosen.y)
-        return estimator.predict(X), estimator.predict_interval(X, confidence), estimator
-
-
-def _explain(estimator: Any, X: "pd.DataFrame") -> Any:
-    from ..tables.encoding import Quiet
-
-    with Quiet():
-        return estimator.explain(X)
-
-
-def _cautions(chosen: "DriverSelection", X: "pd.DataFrame") -> list[str | None]:
-    """For each new project, the drivers that are empty or unlike any in the history."""
-    import numpy as np
-
-    from ..tables.drivers import read_drivers
-    from ..tables.encoding import Encoding
-
-    encoding = Encoding(read_drivers(chosen.X))
-    drivers = read_drivers(X, encoding.drivers)
-    matrix, names = encoding.transform(drivers), np.array(encoding.names)
-    flags = {
-        "outside the history": (matrix < encoding.low) | (matrix > encoding.high),
-        "empty, taken as typical": np.isnan(drivers.values[:, encoding.kept]),
-    }
-    cautions: list[str | None] = [None] * len(X)
-    for what, flagged in flags.items():
-        for row in np.flatnonzero(flagged.any(axis=1)):
-            caution = f"{what}: {', '.join(names[flagged[row]])}"
-            cautions[row] = "; ".join(filter(None, [cautions[row], caution]))
-    return cautions
 
 
 def _row_names(table: "pd.DataFrame", chosen: "DriverSelection") -> list[str]:

@@ -26,6 +26,8 @@ _FOLDS = 10
 _REPEATS = 3
 _FEW_ROWS = 20  # up to here, ten folds are little more than leave-one-out
 _MANY_ROWS = 300  # from here, repeats add time and no precision
+_VERY_MANY_ROWS = 20_000  # from here, so does testing every row
+_TESTED_ROWS = 5000
 
 
 @click.command("evaluate")
@@ -46,7 +48,8 @@ _MANY_ROWS = 300  # from here, repeats add time and no precision
 @click.option(
     "--cv",
     metavar="N|loo|holdout|time",
-    help=f"The folds. By default {_FOLDS}, or leave-one-out up to {_FEW_ROWS} projects.",
+    help=f"The folds. By default {_FOLDS}; leave-one-out up to {_FEW_ROWS} projects, and a "
+    f"hold-out of {_TESTED_ROWS:,} above {_VERY_MANY_ROWS:,}.",
 )
 @click.option(
     "--repeats",
@@ -150,6 +153,8 @@ class _Trial:
                 if name in asked:
                     raise
                 failures[name] = str(error)
+        if failures and not predictions:
+            raise ValueError(f"no estimator could be tested. {next(iter(failures.values()))}")
         return dataclasses.replace(median, predictions=predictions | median.predictions), failures
 
     def _folds(self, chosen: "DriverSelection") -> dict[str, Any]:
@@ -162,7 +167,10 @@ class _Trial:
             options["groups"] = labels[chosen.used]
             n_units = len(set(options["groups"]))
         cv: Any = self.cv and self.cv.lower()
-        if cv is None:
+        if cv is None and n_units > _VERY_MANY_ROWS:
+            note(f"Testing on {_TESTED_ROWS:,} drawn at random; --cv {_FOLDS} tests on all.")
+            cv, options["test_size"] = "holdout", _TESTED_ROWS / n_units
+        elif cv is None:
             cv = "loo" if n_units <= _FEW_ROWS and self.repeats is None else min(_FOLDS, n_units)
         elif cv.isdecimal():
             cv = int(cv)

@@ -2,11 +2,11 @@
 
 import contextlib
 import importlib
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -131,15 +131,18 @@ def load_estimator(name: str) -> tuple[str, Any]:
         return "AutoEstimator", models.AutoEstimator()
     built_in = built_in_estimators()
     spellings = {known.lower(): known for known in built_in}
+    if "." in name:
+        raise ValueError(f"name your own estimator as module:object, not {name!r}")
     known = spellings.get(name.lower()) or one_of(name, "estimator", built_in)
     return known, built_in[known]
 
 
 @contextlib.contextmanager
 def reporting_faults(name: str) -> Iterator[None]:
-    """Turns whatever a user's own estimator raises into one message."""
+    """Turns whatever a user's own estimator raises into one message, and its prints into notes."""
     try:
-        yield
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
     except Exception as error:
         if ":" not in name or isinstance(error, ValueError):
             raise
@@ -147,19 +150,28 @@ def reporting_faults(name: str) -> Iterator[None]:
 
 
 def _import_estimator(name: str) -> Any:
+    from sklearn.base import BaseEstimator, is_classifier
+
     module, _, path = name.rpartition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # last, so that a stray file cannot replace a library
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # last, so that a stray file cannot replace a library
     try:
-        found: Any = importlib.import_module(module.removesuffix(".py"))
-        for attribute in path.split("."):
-            found = getattr(found, attribute)
-        if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
-            found = found()
+        with contextlib.redirect_stdout(sys.stderr):
+            found: Any = importlib.import_module(module)
+            for attribute in path.split("."):
+                found = getattr(found, attribute)
+            if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
+                found = found()
     except Exception as error:  # the user's code may raise anything
         raise ValueError(f"cannot load {name!r}: {type(error).__name__}: {error}") from None
     if not all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
         raise ValueError(
-            f"{name!r} is not a scikit-learn regressor: it needs fit, predict and get_params"
+            f"{name!r} is not a scikit-learn regressor: it needs fit, predict and get_params "
+            "(which sklearn.base.BaseEstimator provides)"
         )
+    if isinstance(found, BaseEstimator) and is_classifier(found):
+        raise ValueError(f"{name!r} is a classifier, and effort needs a regressor")
     return found

@@ -6,6 +6,7 @@ from ..tables.names import UNIT_WORDS, name_key, name_words, vocabulary
 
 ID = "it names the rows"
 OUTCOME = "it is known only once the work is done"
+SPENDING = "it is time or money that rises with the effort, so probably an outcome"
 FROM_EFFORT = "it measures the effort, or is worked out from it"
 
 _SIZE = vocabulary(
@@ -19,6 +20,14 @@ _IN_ADVANCE = vocabulary(
 )
 _ROW = vocabulary("project proj task record row issue ticket case app item serial story work")
 _NUMBERING = vocabulary("id key no nr num number index idx code name unnamed recordnumber")
+_NUMBERING_LAST = vocabulary("no nr number ref reference code")
+_TIME = vocabulary("year date start started month quarter sprint release")
+_WORK_TIME = UNIT_WORDS - vocabulary("s d min sp std pts points storypoints") | {"mm", "pm"}
+_MONEY = vocabulary(
+    "cost costs kosten invoice invoiced billed billable charged spend expenses revenue usd eur gbp"
+)
+_STANDING = vocabulary("experience exp age tenure seniority available availability capacity")
+_PRODUCTIVITY = vocabulary("productivity produktivitat pdr npdr")
 _EFFORT = vocabulary("effort efforts aufwand spent timespent logged worklog overrun mre")
 _MULTIPLIER = vocabulary("factor multiplier multipliers adjustment")
 _SUBTASK_SUM = "\N{GREEK SMALL LETTER SIGMA}"
@@ -49,12 +58,33 @@ def names_plan(name: Any) -> bool:
 def names_rows(name: Any) -> bool:
     """Whether it would be an id, if its values never repeat."""
     words = [word for word in name_words(name) if not word.isdecimal()]
-    return (bool(words) and set(words) <= _ROW | _NUMBERING) or names_code(name)
+    if not words:
+        return "#" in str(name)
+    is_numbered = words[-1] in _NUMBERING_LAST and "of" not in words and not names_size(name)
+    return set(words) <= _ROW | _NUMBERING or is_numbered or names_code(name)
+
+
+def names_time(name: Any) -> bool:
+    return not _TIME.isdisjoint(name_words(name))
+
+
+def names_spending(name: Any) -> bool:
+    """Whether it is time or money that may have been spent on the work, as in "test hours"."""
+    words = set(name_words(name))
+    is_amount = bool(words & (_WORK_TIME | _MONEY)) or words - _QUALIFIERS == {"length"}
+    return is_amount and words.isdisjoint(_IN_ADVANCE | _STANDING | _RATE | _SIZE)
 
 
 def names_code(name: Any) -> bool:
     """Whether its numbers are labels, as in "client id"."""
     return name_words(name)[-1:] in (("id",), ("key",)) or name_key(name) == "clientcode"
+
+
+def _names_productivity(words: set[str]) -> bool:
+    """As in "productivity" or "hours per FP". A team's or a language's may be known in advance."""
+    is_ratio = "per" in words and words & _WORK_TIME and words & _SIZE
+    others = words - _RATE - _SIZE - _QUALIFIERS - {"function", "person", "man"}
+    return bool(words & _PRODUCTIVITY or is_ratio) and others <= _PRODUCTIVITY
 
 
 def reason_in_name(name: Any) -> str | None:
@@ -67,6 +97,8 @@ def reason_in_name(name: Any) -> str | None:
     if words & _EFFORT and not words & _MULTIPLIER and not names_plan(name):
         return FROM_EFFORT
     if "actual" in words and words & UNIT_WORDS and not names_size(name):
+        return FROM_EFFORT
+    if _names_productivity(words) and not names_plan(name):
         return FROM_EFFORT
     plain = words & _AFTERWARDS and words <= _AFTERWARDS | _QUALIFIERS and not names_plan(name)
     return OUTCOME if plain or name_key(name) in _AFTERWARDS else None

@@ -13,7 +13,8 @@ class KnownTable:
     """What the numbers of a public table do not say about themselves.
 
     `signature` holds the columns by which it is recognised, `not_drivers` gives a reason for each
-    column to leave out, and `categories` names those whose numbers are labels.
+    column to leave out, `categories` names those whose numbers are labels, and `honest` those
+    that only look like leaks.
     """
 
     name: str
@@ -22,6 +23,7 @@ class KnownTable:
     not_drivers: Mapping[str, str] = field(default_factory=dict)
     categories: tuple[str, ...] = ()
     missing: float | None = None
+    honest: tuple[str, ...] = ()
 
 
 _CHINA_RATES = ("N_effort", "PDR_AFP", "PDR_UFP", "NPDR_AFP", "NPDU_UFP")
@@ -99,6 +101,7 @@ KNOWN_TABLES = (
         ("UAW", "UUCW", "Real_P20"),
         "Real_P20",
         {"Project_No": ID, "Real_Effort_Person_Hours": FROM_EFFORT},
+        honest=("DataDonator",),  # each donor's efforts happen to form one band
     ),
 )
 

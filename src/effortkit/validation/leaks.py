@@ -15,13 +15,16 @@ from .._checks import Floats
 from .._linalg import least_squares
 from .._render import Table
 from .._results import Result
-from ..tables.drivers import NUMBER, read_drivers
+from ..tables.drivers import DATE, NOMINAL, NUMBER, Column, read_drivers
 from ..tables.encoding import read_effort
+from ..tables.names import listed
 from ._name_hints import names_rate, names_size
+from ._order_leaks import ranks_of_labels, reason_in_order
 
 MIN_ROWS = 6
 _MAX_ROWS = 1000  # spread over the table
 _SCREEN_ROWS = 64
+_MAX_PARTNERS = 4
 # Errors in log effort, which most rows must keep within.
 _COPY = 0.03
 _COPY_IN_SAME_UNIT = 0.09  # a size that takes about one unit of effort apiece is rare
@@ -57,8 +60,9 @@ def find_leaks(X: Any, y: Any, *, trusted: Collection[str] = ()) -> Leaks:
     """Find the columns of X from which effort can be worked out. It needs six projects.
 
     A leak is a near copy of effort in any unit; an exact function of it (a power, its logarithm,
-    a linear cost); a rate that gives it when multiplied or divided by another column; or one of
-    several parts that add up to it. Of a rate and its size, only the rate is blamed.
+    a linear cost); a rate that gives it when multiplied or divided by other columns; one of
+    several parts that add up to it; its rank or band; or its comparison with a trusted column,
+    such as "over budget". Of a rate and its size, only the rate is blamed.
 
     Parameters
     ----------
@@ -83,12 +87,16 @@ def find_leaks(X: Any, y: Any, *, trusted: Collection[str] = ()) -> Leaks:
         for column, x in zip(drivers.columns, values.T, strict=True)
         if column.kind == NUMBER and len(np.unique(x[np.isfinite(x)])) > 2
     }
+    if len(effort) < MIN_ROWS:
+        return Leaks({})
     found: dict[str, str] = {}
     with np.errstate(all="ignore"):
-        for search in (_copies, _rates, _parts) if len(effort) >= MIN_ROWS else ():
+        for search in (_copies, _rates, _products, _parts):
             remaining = {name: x for name, x in columns.items() if name not in found}
             found |= search(remaining, effort, trusted) if remaining else {}
-    return Leaks({name: found[name] for name in columns if name in found and name not in trusted})
+        found |= _orders(drivers.columns, values, effort, trusted, found)
+    names = (column.name for column in drivers.columns)
+    return Leaks({name: found[name] for name in names if name in found and name not in trusted})
 
 
 def _copies(columns: dict[str, Floats], effort: Floats, trusted: Collection[str]) -> dict[str, str]:
@@ -111,15 +119,10 @@ def _copies(columns: dict[str, Floats], effort: Floats, trusted: Collection[str]
 
 def _rates(columns: dict[str, Floats], effort: Floats, trusted: Collection[str]) -> dict[str, str]:
     log_effort, names = np.log(effort), list(columns)
-    logs = np.log(np.array([np.where(x > 0, x, np.nan) for x in columns.values()]))
+    logs = _logarithms(columns)
 
     def suspicion(j: int) -> tuple[bool, int, bool, float]:
-        """The rate is the one named so, or else in fractions, or else less like effort."""
-        known = np.isfinite(logs[j])
-        likeness = np.nan_to_num(np.corrcoef(logs[j, known], log_effort[known])[0, 1])
-        by_name = names_rate(names[j]) - names_size(names[j])
-        fractional = bool((columns[names[j]][known] % 1).any())
-        return names[j] not in trusted, by_name, fractional, -likeness
+        return _suspicion(names[j], columns[names[j]], log_effort, trusted)
 
     found: dict[str, str] = {}
     for a, b, sign in _likely_pairs(logs, log_effort):
@@ -136,16 +139,70 @@ def _rates(columns: dict[str, Floats], effort: Floats, trusted: Collection[str])
     return found
 
 
+def _products(
+    columns: dict[str, Floats], effort: Floats, trusted: Collection[str]
+) -> dict[str, str]:
+    """A rate over two or three other columns, such as hours a point and person."""
+    log_effort, logs = np.log(effort), _logarithms(columns)
+    whole = np.flatnonzero(np.isfinite(logs).all(axis=1))
+    if not 3 <= len(whole) <= len(effort) - MIN_ROWS:
+        return {}
+    powers = least_squares(np.ascontiguousarray(logs[whole].T), log_effort).coef.round()
+    factors = [list(columns)[j] for j in whole[powers != 0]]
+    if len(factors) not in (3, 4) or _miss(powers @ logs[whole], log_effort) > _EXACT:
+        return {}
+    rate = max(factors, key=lambda name: _suspicion(name, columns[name], log_effort, trusted))
+    return {rate: f"it gives the effort with {listed(n for n in factors if n != rate)}"}
+
+
 def _parts(columns: dict[str, Floats], effort: Floats, trusted: Collection[str]) -> dict[str, str]:
-    values = np.nan_to_num(np.array(list(columns.values())).T)
+    shares = np.nan_to_num(np.array(list(columns.values())).T) / effort[:, None]
     if len(effort) < len(columns) + MIN_ROWS:
         return {}
-    fit = least_squares(values / effort[:, None], np.ones(len(effort)), intercept=False)
-    signs = np.where(np.abs(np.abs(fit.coef) - 1) < 0.2, np.sign(fit.coef), 0.0)
+    coef = least_squares(shares, np.ones(len(effort)), intercept=False).coef
+    unit = abs(coef[np.argmax(np.abs(coef * shares).sum(axis=0))])  # parts may be in days
+    signs = np.where(np.abs(np.abs(coef) / unit - 1) < 0.2, np.sign(coef), 0.0)
     parts = [name for name, sign in zip(columns, signs, strict=True) if sign]
-    if len(parts) < 2 or _miss(np.log(values @ signs), np.log(effort)) > _EXACT:
+    if len(parts) < 2 or _miss(np.log(shares @ signs * effort), np.log(effort)) > _EXACT:
         return {}
-    return dict.fromkeys(parts, f"the effort is a sum of {', '.join(map(repr, parts))}")
+    return dict.fromkeys(parts, f"the effort is a sum of {listed(parts)}")
+
+
+def _orders(
+    columns: tuple[Column, ...],
+    values: Floats,
+    effort: Floats,
+    trusted: Collection[str],
+    blamed: Collection[str],
+) -> dict[str, str]:
+    """Labels and yes-or-no columns are tested too."""
+    partners: dict[str, Floats] = {}
+    sizes: dict[str, Floats] = {}
+    suspects = {}
+    for (name, kind, _), x in zip(columns, values.T, strict=True):
+        if name in blamed or kind == DATE:
+            continue
+        if kind == NUMBER and (name in trusted or names_size(name)):
+            if len(group := partners if name in trusted else sizes) < _MAX_PARTNERS:
+                group[name] = x
+        else:
+            suspects[name] = ranks_of_labels(x, effort) if kind == NOMINAL else x
+    reasons = {name: reason_in_order(x, effort, partners, sizes) for name, x in suspects.items()}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _logarithms(columns: dict[str, Floats]) -> Floats:
+    return np.log(np.array([np.where(x > 0, x, np.nan) for x in columns.values()]))
+
+
+def _suspicion(
+    name: str, x: Floats, log_effort: Floats, trusted: Collection[str]
+) -> tuple[bool, int, bool, float]:
+    """The rate is the one named so, or else in fractions, or else less like effort."""
+    known = x > 0
+    likeness = np.nan_to_num(np.corrcoef(np.log(x[known]), log_effort[known])[0, 1])
+    by_name = names_rate(name) - names_size(name)
+    return name not in trusted, by_name, bool((x[known] % 1).any()), -likeness
 
 
 def _likely_pairs(logs: Floats, log_effort: Floats) -> Iterator[tuple[int, int, int]]:

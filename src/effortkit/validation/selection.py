@@ -12,15 +12,23 @@ from .._render import Table
 from .._results import Result
 from ..tables import roles
 from ..tables._status import classify
-from ..tables.columns import find_column, locate, number_column, require_readable, unit_of
+from ..tables.columns import (
+    date_column,
+    find_column,
+    locate,
+    number_column,
+    require_readable,
+    unit_of,
+)
 from ..tables.log import estimate_log
 from ..tables.names import counted, listed, name_key
 from . import _name_hints as hints
+from ._column_reasons import plain_reason
+from ._spelling import read_like, spelled_alike
 from .known_tables import KnownTable, recognise_table
 from .leaks import find_leaks
 
 _ESTIMATE = "it is an estimate, so a rival rather than a driver"
-_DISTINCT_TEXT = 0.9  # share of distinct cells from which text is a name or a description
 
 Names = Iterable[Any] | str
 
@@ -69,8 +77,13 @@ class DriverSelection(Result):
         """The drivers of new projects, as `X` has them. Other columns are ignored."""
         keys = set(map(name_key, new.columns))
         if absent := [name for name in self.X.columns if name_key(name) not in keys]:
-            raise ValueError(f"the new projects lack the drivers {listed(absent)}")
-        cells = {name: _read_like(self.X[name], new) for name in self.X.columns}
+            unused = [name for name in new.columns if not _present(self.source, [name])]
+            found = f" (they have {listed(unused)}, which the history lacks)" if unused else ""
+            raise ValueError(
+                f"the new projects lack the drivers {listed(absent)}{found}. Add them, or "
+                "estimate without them by --drop"
+            )
+        cells = {name: read_like(self.X[name], new) for name in self.X.columns}
         return _without_code(pd.DataFrame(cells, index=new.index), self.known)
 
     def table(self) -> Table:
@@ -141,37 +154,29 @@ def select_drivers(
         for name, reason in {known.effort: hints.FROM_EFFORT, **known.not_drivers}.items():
             reasons = dict.fromkeys(_present(rows, [name]), reason) | reasons
         labels += _present(rows, known.categories)
+        kept += [name for name in _present(rows, known.honest) if name not in dropped]
     started = roles.find_started(table)
     for name in rows.columns:
-        if name not in reasons and (why := _plain_reason(table, rows[name], started)):
+        if name not in reasons and (why := plain_reason(table, rows[name], y, started)):
             reasons[name] = why
     labels += filter(hints.names_code, rows.columns)
-    reasons = _leaks(rows.drop(columns=labels), y, rivals, reasons) | reasons
+    rows = rows.astype(dict.fromkeys((name for name in labels if name in rows), "category"))
+    reasons = _leaks(rows, y, rivals, reasons) | reasons
 
     left_out = {name: reasons[name] for name in rows if name in reasons and name not in kept}
     drivers = [name for name in rows.columns if name not in left_out]
     if not drivers:
         why = "; ".join(f"{name!r}: {reason}" for name, reason in left_out.items())
         hint = f" ({why}). Insist on one with --keep" if why else ""
+        if rivals:
+            hint += ". To rank the estimates use compare, and for intervals around them forecast"
         raise ValueError(f"no column is left as a driver of {effort!r}{hint}")
     require_readable(table, [name for name in drivers if name not in labels])
-    X = rows[drivers].astype({name: "category" for name in labels if name in drivers})
+    X = rows[drivers]
+    for name in drivers:
+        X[name] = spelled_alike(X[name])
     unit = unit_of(table, effort)
     return DriverSelection(X, y, table, used, effort, unit, rivals, left_out, skipped, known, notes)
-
-
-def _read_like(past: pd.Series, new: pd.DataFrame) -> Any:
-    """The column of `new` that goes with `past`. A few rows may have been read as another type."""
-    name = find_column(new, past.name)
-    if past.dtype.kind in "iuf":
-        return number_column(new, name)
-    if past.dtype.kind == "M":
-        require_readable(new, [name])
-    elif past.dtype.kind == "O" and new[name].dtype.kind in "iuf":  # the label 01 became 1
-        labels = past.dropna().astype(object).drop_duplicates()
-        spelling = dict(zip(pd.to_numeric(labels, errors="coerce"), labels, strict=True))
-        return new[name].map(lambda code: spelling.get(code, code), na_action="ignore")
-    return new[name]
 
 
 def _as_list(names: Names) -> list[Any]:
@@ -210,41 +215,23 @@ def _usable_rows(
     return amounts[used], used, skipped, [] if all_rows else list(progress.notes)
 
 
-def _plain_reason(table: pd.DataFrame, cells: pd.Series, started: Any) -> str | None:
-    """Why a column is no driver, by its name and the pattern of its cells."""
-    name, n_filled, n_distinct = cells.name, cells.count(), cells.nunique()
-    if n_distinct < 2:
-        return "it never varies" if n_filled else "it is empty"
-    if reason := hints.reason_in_name(name):
-        return reason
-    meant = table.attrs.get("kinds", {}).get(name)
-    if cells.dtype.kind == "M" or meant == "date":
-        return None if name == started or hints.names_plan(name) else hints.OUTCOME
-    if cells.dtype.kind not in "iufmb" and meant not in ("number", "duration"):
-        is_name = n_distinct > _DISTINCT_TEXT * n_filled and not _holds_numbers(cells)
-        return hints.ID if is_name else None
-    if n_distinct < n_filled or (cells.dtype.kind == "f" and (cells % 1).any()):
-        return None
-    return hints.ID if hints.names_rows(name) or _counts_rows(table[name]) else None
-
-
-def _holds_numbers(cells: pd.Series) -> bool:
-    return bool(pd.to_numeric(cells.dropna().head(100), errors="coerce").notna().all())
-
-
-def _counts_rows(cells: pd.Series) -> bool:
-    if cells.dtype.kind not in "iuf" or len(cells) < 5 or hints.names_size(cells.name):
-        return False
-    numbers = cells.to_numpy(np.float64, na_value=np.nan)
-    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
 def _leaks(rows: pd.DataFrame, y: Floats, rivals: list[Any], out: dict[Any, str]) -> dict[Any, str]:
     """Columns already left out take part: effort over duration is a leak, duration or not."""
-    by_text = {str(name): name for name in rows if rows[name].dtype.kind in "iufm"}
+    unreadable = rows.attrs.get("problems", {})
+    by_text = {
+        str(name): name
+        for name, dtype in rows.dtypes.items()
+        if (dtype.kind in "iufm" and out.get(name) != hints.ID)
+        or (dtype.kind in "Ob" and name not in out and name not in unreadable)
+    }
     if not by_text:
         return {}
-    outcomes = [name for name, reason in out.items() if reason == hints.OUTCOME]
+    outcomes = [name for name, why in out.items() if why in (hints.OUTCOME, hints.SPENDING)]
     trusted = {str(name) for name in rivals + outcomes if not hints.names_rate(name)}
-    numbers = rows[list(by_text.values())].set_axis(list(by_text), axis=1)
-    return {by_text[name]: why for name, why in find_leaks(numbers, y, trusted=trusted).items()}
+    columns = rows[list(by_text.values())].set_axis(list(by_text), axis=1)
+    ends = roles.find_started(rows), roles.find_completed(rows)
+    if all(name is not None and rows[name].dtype.kind == "M" for name in ends):
+        elapsed = f"the time from {ends[0]} to {ends[1]}"
+        columns[elapsed] = date_column(rows, ends[1]) - date_column(rows, ends[0])
+        trusted.add(elapsed)
+    return {by_text[name]: why for name, why in find_leaks(columns, y, trusted=trusted).items()}

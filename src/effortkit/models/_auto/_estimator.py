@@ -14,6 +14,7 @@ from ._scales import LogScales
 
 _MAX_CHECKED = 4096  # rows whose held-out errors weigh the members
 _ROWS_A_BLOCK = 2048
+_MANY_ROWS = 2000  # from here, a model of two thirds of them errs like a model of all
 _LARGEST_LOG = 700.0
 _STEPS = 20
 _MIXTURES = (
@@ -65,6 +66,10 @@ class AutoEstimator(EffortRegressor):
 
     def __init__(self, random_state: Any = 0) -> None:
         self.random_state = random_state
+
+    @property
+    def _calibration_cv(self) -> str | int:  # type: ignore[override]
+        return 3 if len(self._fitted().effort) > _MANY_ROWS else "auto"
 
     def _fit(self, X: Floats, y: Floats) -> None:
         self._log_unit = float(np.log(y).mean())

@@ -3,7 +3,8 @@
 One model is ``ln y = a + s + g s + h u + T b + noise``: s is the logarithm of a candidate for
 size, T holds all terms, and u is the sum of the narrow graded ones, so that h is an effect they
 share. g, h and b have one normal prior. Models are averaged by marginal likelihood over the
-candidate, the presence of u, and the width of the prior.
+candidate, the presence of u, and the width of the prior. None of them is true, so the likelihood
+is tempered: with few projects, a lucky model would otherwise take nearly all the weight.
 """
 
 from typing import NamedTuple
@@ -17,8 +18,10 @@ _SINGLE_CANDIDATES = 4
 _FULL_ELASTICITY = 0.5  # from here, effort is presumed proportional to a size
 _LEAST_CORRELATION = 0.25  # of a size with effort, in logarithms
 _PRIOR_VARIANCES = np.logspace(-3, 4, 22)  # as multiples of the noise variance
-# Halfway between relative errors (0) and errors in hours (1), in which one project can rule.
-_WEIGHT_POWER = 0.5
+_TEMPERING = 0.75
+_BLEND_ODDS = 2.0  # of the weighted sum being the size, against any one amount
+# Between relative errors (0) and errors in hours (1), in which one project can rule.
+_WEIGHT_POWER = 0.25
 _SMALLEST_WEIGHT = 1e-6
 _WILD = 6  # median errors: four standard deviations
 
@@ -54,10 +57,12 @@ class SizeRegression:
         # Halfway between a prior on elasticities and one on standardised coefficients.
         scale = np.sqrt(TYPICAL_SPREAD / spread)
         sharing = graded & (spread < sizes.std(axis=0).max() / 2)
+        odds = np.ones(sizes.shape[1])
+        odds[-1] = 1.0 if self._blend is None else _BLEND_ODDS
 
         def solve(target: Floats, weights: Floats) -> None:
             solver = _Solver(terms, scale, sharing, sizes, target, weights)
-            self._posterior = shares, slopes, coef, intercept = solver.posterior()
+            self._posterior = shares, slopes, coef, intercept = solver.posterior(odds)
             self.target, self.weights = target, weights
             self.fitted = sizes @ (shares + slopes) + terms @ coef + intercept
             slack = np.maximum(1.0 - solver.leverage(), 0.02)
@@ -145,8 +150,11 @@ class _Solver:
             eigenvalues = singular**2
         self._gains = 1.0 / (1.0 / _PRIOR_VARIANCES[:, None] + np.maximum(eigenvalues, 0.0))
 
-    def posterior(self) -> _Posterior:
-        """Posterior means. Arrays run over (presence of u, prior variance, candidate)."""
+    def posterior(self, odds: Floats) -> _Posterior:
+        """Posterior means, given the candidates' prior odds.
+
+        Arrays run over (presence of u, prior variance, candidate).
+        """
         prior, n = _PRIOR_VARIANCES[:, None], len(self._terms)
         loads = self._axes.T @ (self._terms.T @ self._extras)
         # Products of the extra columns once the terms are integrated out.
@@ -164,7 +172,7 @@ class _Solver:
         residual = np.maximum(rr - g * sr - h * ur, 1e-12 * n)
         volume = np.log(prior / self._gains).sum(axis=1, keepdims=True)
         evidence = -(volume + np.log(determinant * prior**2) + (n - 1) * np.log(residual)) / 2
-        probability = np.exp(evidence - evidence.max())
+        probability = odds * np.exp(_TEMPERING * (evidence - evidence.max()))
         probability /= probability.sum()
 
         by_prior = probability.sum(axis=0)
