@@ -11,6 +11,7 @@ import numpy as np
 import effortkit as ek
 from effortkit.tables import estimate_log
 from effortkit.uncertainty import Backtest, backtest
+from effortkit.uncertainty.backtesting import pool_backtests
 
 from ..generated_logs import HISTORIES, history
 from ..harness import THIRD_PARTY_DATA
@@ -39,6 +40,9 @@ def public() -> Iterator[tuple[str, list[Backtest]]]:
         if log.rows_used > 5000:
             for batch in (5, 100):
                 yield f"{path.name}, totals of {batch}", [replay(log, dated, batch)]
+            kinds = [rows for rows in log.groups("SubCategory").values() if len(rows) >= 100]
+            alone = [replay(log, rows) for rows in kinds]
+            yield f"{path.name}, {len(kinds)} subcategories, each alone", alone
         projects = [rows for rows in log.groups("project").values() if len(rows) >= LEAST_A_PROJECT]
         for size, large in (("500 tasks or more", True), ("under 500 tasks", False)):
             if some := [rows for rows in projects if (len(rows) >= 500) == large]:
@@ -62,23 +66,12 @@ def main() -> None:
     )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, runs in (*public(), *generated()):
-        figures = [
-            (
-                r.tasks.coverage,
-                r.tasks.interval_score,
-                r.constant_score,
-                t.coverage,
-                t.below,
-                t.above,
-            )
-            for r in runs
-            for t in [r.totals]
-        ]
-        counts = [run.totals.n_forecasts for run in runs]
-        tasks, score, constant, totals, below, above = np.average(figures, axis=0, weights=counts)
+        pooled = pool_backtests(runs)
+        tasks, totals = pooled.tasks, pooled.totals
         print(
-            f"| {name} | {sum(counts) * runs[0].batch:,} | {tasks:.1%} | {score / constant:.2f} "
-            f"| {sum(counts)} | {totals:.1%} | {below:.0%} | {above:.0%} |"
+            f"| {name} | {tasks.n_forecasts:,} | {tasks.coverage:.1%} "
+            f"| {tasks.interval_score / pooled.constant_score:.2f} | {totals.n_forecasts} "
+            f"| {totals.coverage:.1%} | {totals.below:.0%} | {totals.above:.0%} |"
         )
 
 

@@ -164,6 +164,30 @@ def test_mixed_meanings_are_never_pooled():
         result["totals"]
 
 
+def test_unestimated_work_is_set_against_all_meanings():
+    result = ek.audit([10] * 24, [5, 20] * 12, meaning=[0.5, 0.8] * 12, unestimated=[30, 30])
+    assert [part["unestimated"].value for part in result.by_meaning.values()] == [0.2, 0.2]
+
+
+def test_open_tasks_are_flagged_only_if_they_surely_worsen_the_total():
+    def finding(logged, estimate):
+        return ek.audit([10] * 10, [10] * 10, unfinished=(logged, estimate))["unfinished"]
+
+    assert finding([40], [10]).flagged
+    assert "with them is +27%" in finding([40], [10]).text
+    assert not finding([40, 1], [10, 50]).flagged
+
+
+def test_accuracy_that_ties_flatter_does_not_lead_and_never_stands_alone():
+    result = ek.audit([4, 9.3] * 30, [4] * 60)
+    assert result["accuracy"] not in result.leading
+    assert "Without exact matches, 0%" in result["accuracy"].text
+
+
+def test_checks_that_lack_the_same_share_a_line():
+    assert sum("date of each task" in line for line in ek.audit([2] * 30, [1] * 30).needs) == 1
+
+
 def test_shrinking_estimates_show_assumed_learning_without_sizes():
     actual, order = np.random.default_rng(7).lognormal(2, 0.4, 300), np.arange(300)
     falling = np.exp(2 - order / 500)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy.stats import binomtest
+from scipy.stats import binomtest, bootstrap
 
-from effortkit.auditing._inference import cut_blocks, share, slope
+from effortkit.auditing._inference import cut_blocks, share, skewed_ratio, slope
 
 
 def test_the_share_of_independent_tasks_gets_wilsons_interval():
@@ -27,3 +27,13 @@ def test_the_slope_within_groups_against_statsmodels():
     fit = model.fit(cov_type="cluster", cov_kwds={"groups": blocks}, use_t=True)
     expected = (fit.params[0], *fit.conf_int()[0])
     assert slope(y, x, blocks, 0.95, group)[:3] == pytest.approx(expected, abs=0.003)
+
+
+def test_the_ratio_of_many_even_blocks_against_scipys_bca():
+    rng = np.random.default_rng(1)
+    bottom = rng.uniform(8, 12, 300)
+    top = bottom * rng.lognormal(0, 1, 300)
+    expected = bootstrap(
+        (top, bottom), lambda a, b, axis: a.sum(axis) / b.sum(axis), paired=True, rng=rng
+    ).confidence_interval
+    assert skewed_ratio(top, bottom, 0.95, 0)[1:3] == pytest.approx(expected, rel=0.02)

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from bench.generated_logs import export
+from effortkit._render import Table
+from effortkit.cli._auditing import wrapped
 
 
 @pytest.fixture
@@ -91,3 +93,13 @@ def test_bad_options_get_one_message(run, path, options, message):
     result = run("audit", path, "--estimate", "Estimate (hours)", *options)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_sentences_are_wrapped_only_on_a_terminal(monkeypatch):
+    tables = [Table((), (), "Findings", ["1. " + "word " * 30])]
+    assert wrapped(tables, "table") == tables
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    lines = wrapped(tables, "table")[0].to_text().splitlines()
+    assert max(map(len, lines)) <= 40
+    assert lines[2].startswith("   word")

@@ -32,6 +32,8 @@ def test_without_a_backlog_it_gives_multipliers(run):
     [
         ("task,estimate\na,3\nb,5\n", 16),
         ("task,estimate (hours),logged\na,3,1\nb,5,\n", 15),
+        ("task,hours\na,3\nb,5\n", 16),
+        ("task,estimate (minutes)\na,180\nb,300\n", 16),
         ("task,status,estimate (hours)\na,Done,3\nb,To Do,5\n", 10),
     ],
 )
@@ -54,6 +56,86 @@ def test_story_points_are_forecast_in_hours(run):
     assert (
         "8 points, need at most 16 hours" in run("forecast", "-", "--new", "3,5", input=text).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "expected"),
+    [
+        ("story points", [], 6),
+        ("estimate (days)", ["--hours-per-day", 8], 6),
+        ("estimate", ["--unit", "estimate=days", "--hours-per-day", 8], 6),
+    ],
+)
+def test_new_estimates_without_a_unit_have_that_of_the_old(
+    run, tmp_path, header, options, expected
+):
+    text = HISTORY.replace("estimate (hours)", header)
+    (tmp_path / "next.csv").write_text("task,estimate\na,3\n")
+    for backlog in (["--new", "3"], [tmp_path / "next.csv"]):
+        document = run.json("forecast", "-", *backlog, *options, input=text)
+        assert document["total"]["p50"] == pytest.approx(expected)
+
+
+def two_kinds(column, double, triple, *backlog):
+    """Thirty tasks of each kind, which took twice and three times their estimate."""
+    rows = [
+        f"{kind},Done,{2 + i % 5},{k * (2 + i % 5)}"
+        for i in range(30)
+        for kind, k in ((double, 2), (triple, 3))
+    ]
+    rows += [f"{kind},Open,4," for kind in backlog]
+    return "\n".join([f"{column},status,estimate,actual", *rows])
+
+
+def test_each_group_is_forecast_from_its_own_record(run):
+    text = two_kinds("team", "web", "app", "web", "app", "app")
+    document = run.json("forecast", "-", "--by", "team", "--budget", 32.1, input=text)
+    assert [task["p50"] for task in document["tasks"]] == pytest.approx([8, 12, 12])
+    assert document["groups"]["app"]["total"]["p80"] == pytest.approx(24)
+    assert (document["total"]["p80"], document["chance_within_budget"]) == pytest.approx((32, 1))
+    assert document["backtest"]["tasks"]["coverage"] == 1
+
+
+def test_a_group_without_a_record_borrows_the_whole_history(run):
+    document = run.json("forecast", "-", "--by", "team", input=two_kinds("team", "a", "b", "c"))
+    assert document["groups"]["(all others)"]["past_tasks"] == 60
+    assert any("whole history" in line for line in document["summary"])
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "markdown", "latex"])
+def test_groups_without_a_backlog_get_multipliers(run, form):
+    text = two_kinds("team", "web", "app")
+    assert "web" in run("forecast", "-", "--by", "team", "--format", form, input=text).stdout
+
+
+def test_meanings_are_never_pooled(run):
+    document = run.json(
+        "forecast", "-", input=two_kinds("meaning", "p80", "median", "P80", "", "mean")
+    )
+    assert document["total"]["p90"] == pytest.approx(8)
+    assert any("2 open tasks" in line for line in document["summary"])
+    text = two_kinds("meaning", "p80", "median")
+    assert run.json("forecast", "-", input=text)["multipliers"] == []
+    assert "--meaning" in run("forecast", "-", "--new", 4, input=text).stderr
+    document = run.json("forecast", "-", "--new", 4, "--meaning", "median", input=text)
+    assert document["total"]["p50"] == pytest.approx(12)
+
+
+def test_tasks_that_nobody_closed_are_pointed_out(run):
+    rows = [f"Done,2024-01-{day:02},2024-01-{day + 1:02},4,8" for day in range(1, 29)]
+    text = "\n".join(["status,created,resolved,estimate,actual", *rows, "Open,2024-01-28,,4,"])
+    assert "Check" not in run("forecast", "-", input=text).stdout
+    printed = run("forecast", "-", input=text + "\nOpen,2020-01-01,,40,10").stdout
+    assert "Check 1 begun task open for over 90 days" in printed
+    assert "P80 of the other 1 is 8." in printed
+
+
+def test_a_task_far_larger_than_any_before_is_pointed_out(run):
+    assert "says little about 1 task" in run("forecast", "-", "--new", "3,99", input=HISTORY).stdout
+
+
+def test_a_history_of_exact_matches_is_doubted(run):
+    assert "booked from" in run("forecast", "-", input="estimate,actual" + "\n3,3" * 9).stdout
 
 
 def test_csv_holds_every_task_and_the_total(run):
@@ -79,6 +161,9 @@ def test_a_short_history_is_forecast_but_called_untested(run):
         ([], 4, "at least 5 finished tasks"),
         (["--new", "3,x"], 40, "list of numbers"),
         (["--new", "3,0"], 40, "above zero"),
+        (["--by", "year"], 40, "cannot be split by year"),
+        (["--by", "status", "--new", "3"], 40, "which status they belong to"),
+        (["--meaning", "guess"], 40, "unknown meaning"),
         (["--budget", "-1"], 40, "budget"),
         (["other.csv", "--new", "3"], 40, "not both"),
     ],

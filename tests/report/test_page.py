@@ -8,7 +8,9 @@ import pytest
 
 from bench.generated_logs import export
 from bench.report_picture import BROWSER, open_in_browser
+from effortkit.auditing import audit_log, forecast_log
 from effortkit.report import render_report
+from effortkit.tables import estimate_log
 
 ODD = "<script>document.title='run'</script><img src=x>{{ 7 * 7 }}" + "W" * 80
 # The page forbids scripts, so a frame of the same origin measures it from outside.
@@ -59,8 +61,24 @@ def test_mixed_meanings_get_sections_of_their_own():
     table = export(8).assign(Status="Done", meaning=["median", "p80"] * 4)
     table["Time spent (hours)"] = np.arange(1.0, 9)
     page = render_report(table)
-    assert page.count("<h2>Findings</h2>") == page.count("A forecast needs at least 5") == 2
-    assert "Estimates meant as P80" in page
+    assert page.count("<h2>Findings: estimates meant as") == 2
+    assert "at least 5 finished tasks of one meaning" in page
+
+
+def test_mixed_meanings_share_one_budget_and_keep_the_unestimated_work():
+    table = export(300).assign(meaning=["median", "p80"] * 150)
+    table.loc[table["Estimate (hours)"].isna(), "meaning"] = None
+    page = render_report(table, budget=100)
+    assert page.count("The 24 tasks to do") == page.count("chance of fitting a budget") == 1
+    assert "All work was estimated" not in page
+
+
+def test_it_gives_the_same_figures_as_the_audit_and_the_forecast():
+    log = estimate_log(export(200))
+    page = html.unescape(render_report(log, by="Team", rng=5))
+    assert audit_log(log, rng=5)["totals"].detail in page
+    assert forecast_log(log, by="Team", rng=5).sentences[0] in page
+    assert "What to promise" in render_report(log, by="year")
 
 
 @pytest.mark.skipif(BROWSER is None, reason="no Chromium on PATH")

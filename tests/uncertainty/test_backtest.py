@@ -5,7 +5,7 @@ import effortkit as ek
 from bench.generated_logs import history
 from effortkit.tables import estimate_log
 from effortkit.uncertainty import TrackRecord, backtest
-from effortkit.uncertainty.backtesting import interval_score
+from effortkit.uncertainty.backtesting import interval_score, pool_backtests
 
 
 def test_interval_score_by_hand():
@@ -47,7 +47,7 @@ def test_tasks_finished_later_teach_nothing():
     assert (first.tasks, first.totals) == (second.tasks, second.totals)
 
 
-@pytest.mark.parametrize("kind", ["independent", "drift", "sprints", "ties", "points"])
+@pytest.mark.parametrize("kind", ["independent", "drift", "step", "sprints", "ties", "points"])
 def test_intervals_cover_on_generated_logs(kind):
     rng = np.random.default_rng(2)
     runs = [backtest(*history(kind, 1200, rng)) for _ in range(16)]
@@ -68,6 +68,16 @@ def test_it_says_what_it_assumed_and_samples_a_long_log():
     result = backtest(*history("independent", 2000, np.random.default_rng(3)), max_batches=7)
     assert result.totals.n_forecasts == 7
     assert "may flatter" in repr(result)
+
+
+def test_pooled_backtests_weigh_every_forecast_alike():
+    rng = np.random.default_rng(4)
+    short, long = (backtest(*history("ties", n, rng), batch=10) for n in (100, 300))
+    pooled = pool_backtests([short, long])
+    assert (pooled.tasks.n_forecasts, pooled.totals.n_forecasts) == (200, 20)
+    assert pooled.tasks.held[0.8] == pytest.approx(
+        (short.tasks.held[0.8] + 3 * long.tasks.held[0.8]) / 4
+    )
 
 
 def test_a_short_log_is_refused():

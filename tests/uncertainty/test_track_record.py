@@ -13,6 +13,7 @@ from effortkit._random import random_bits
 from effortkit.uncertainty import TrackRecord, _outlook
 from effortkit.uncertainty._drift import running_mean
 from effortkit.uncertainty._ratios import N_LEVELS
+from effortkit.uncertainty.totals import add_totals
 
 
 def fitted(kind="independent", n=2000, seed=0, **options):
@@ -80,6 +81,37 @@ def test_a_total_of_independent_tasks_matches_direct_simulation():
     assert total.interval(0.8) == pytest.approx(np.quantile(direct, [0.1, 0.9]), rel=0.03)
     assert total.mean == pytest.approx(direct.mean(), rel=0.03)
     assert total.chance_within(total.quantile(0.7)) == pytest.approx(0.7, abs=0.001)
+
+
+def test_a_sudden_change_is_learnt_within_thirty_tasks():
+    actual, estimate = history("independent", 1000, np.random.default_rng(11))
+    actual[-30:] *= 2.5
+    since = 2 * np.median((actual / estimate)[-30:])
+    assert TrackRecord().fit(actual, estimate).predict([2])[0] == pytest.approx(since, rel=0.15)
+    assert TrackRecord(half_life=640).fit(actual, estimate).predict([2])[0] < 2.6
+
+
+def test_doubt_about_the_history_does_not_average_out():
+    ratios = np.random.default_rng(12).lognormal(0, 1, 40)
+    draws = TrackRecord().fit(ratios, np.ones(40)).total(np.ones(2000)).draws
+    assert draws.std() / draws.mean() > ratios.std() / ratios.mean() / math.sqrt(40)
+
+
+def test_doubt_about_the_slope_widens_a_total_of_unusually_large_tasks():
+    rng = np.random.default_rng(13)
+    estimate = rng.lognormal(0, 0.3, 40)
+    record = TrackRecord().fit(estimate * rng.lognormal(0, 0.6, 40), estimate)
+    usual, large = (record.total([size] * 100).interval() for size in (1, 1.9 * estimate.max()))
+    assert np.log(large[1] / large[0]) > 1.3 * np.log(usual[1] / usual[0])
+
+
+def test_added_totals_keep_their_means_and_spread_less_than_in_lockstep():
+    parts = [fitted(seed=seed, n=200).total([4] * 10) for seed in (1, 2)]
+    total = add_totals(parts)
+    spreads = [part.draws.std() for part in parts]
+    assert (total.n_tasks, total.estimate) == (20, 80)
+    assert total.mean == pytest.approx(sum(part.mean for part in parts), rel=0.01)
+    assert 0.97 * math.hypot(*spreads) < total.draws.std() < sum(spreads)
 
 
 def test_the_total_of_one_task_is_its_own_forecast():

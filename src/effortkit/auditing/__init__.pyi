@@ -2,7 +2,7 @@ from ._audit import audit as audit
 from ._backlog import Backlog as Backlog
 from ._findings import Finding as Finding
 from ._forecast import Forecast as Forecast
-from ._forecast import forecast_log as forecast_log
+from ._forecasting import forecast_log as forecast_log
 from ._logs import audit_log as audit_log
 from ._plots import plot_estimates as plot_estimates
 from ._plots import plot_signs as plot_signs

@@ -1,9 +1,9 @@
-"""`audit`: its arguments, and the order of its checks."""
+"""`audit`, and the checking of its arguments."""
 
 import dataclasses
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,10 @@ from .._random import Rng, draw_seed
 from ..tables.columns import encode_labels
 from ..tables.drivers import read_drivers
 from ..uncertainty._history import read_pairs, read_spans
-from . import _outcomes, _process, _rivals, _trends
-from ._findings import NOTED, SKIPPED, Finding, Lacking, Verdict
-from ._meaning import check_meaning, level_of, meaning_of, name_meaning
-from ._result import Audit, Summary
-from ._tasks import Labels, Settings, Tasks
-
-MOST_GROUPS = 1000
+from ._examination import examine
+from ._meaning import name_meaning
+from ._result import Audit
+from ._tasks import Labels, Settings, Tasks, limit_groups
 
 
 def audit(
@@ -114,96 +111,25 @@ def audit(
         drivers=None if drivers is None else read_drivers(drivers),
         rivals=_read_rivals(rivals, own_name, estimate),
     )
-    if tasks.groups is not None and (count := len(np.unique(tasks.groups.codes))) > MOST_GROUPS:
-        raise ValueError(f"there are {count:,} groups; the limit is {MOST_GROUPS:,}")
+    if tasks.groups is not None:
+        limit_groups(len(np.unique(tasks.groups.codes)))
     if tasks.started is not None:
         tasks = tasks.take(np.argsort(tasks.started, kind="stable"))
     if unestimated is not None:
         unestimated = _amounts(np.atleast_1d(as_floats(unestimated, "unestimated")), "unestimated")
+    begun = unfinished and read_pairs(*unfinished)
     if tasks.meanings is None or len(tasks.meanings.names) == 1:
-        return _examine(tasks, unestimated, unfinished and read_pairs(*unfinished))
-    parts = {name: _examine(tasks.take(rows)) for name, rows in tasks.meanings.members().items()}
+        return examine(tasks, unestimated, begun)
+    parts = {
+        name: examine(tasks.take(rows), unestimated, begun, whole=tasks)
+        for name, rows in tasks.meanings.members().items()
+    }
     findings = [
         dataclasses.replace(finding, headline=f"Meant as {name}: {finding.headline}")
         for name, part in parts.items()
         for finding in part.findings
     ]
     return Audit(tuple(findings), by_meaning=parts)
-
-
-def _examine(
-    tasks: Tasks,
-    unestimated: Floats | None = None,
-    unfinished: tuple[Floats, Floats] | None = None,
-    *,
-    is_group: bool = False,
-) -> Audit:
-    members = {} if is_group or tasks.groups is None else tasks.groups.members()
-    groups = {name: tasks.take(rows) for name, rows in members.items()}
-    contrasts = _process.contrasts(tasks)
-    # In order of importance: (name, subject, check).
-    checks: list[tuple[str, str, Callable[[Tasks], Verdict]]] = [
-        ("totals", "Totals", _check_totals),
-        ("scope", "Changes of scope", _outcomes.check_scope),
-        ("unestimated", "Unestimated work", lambda t: _outcomes.check_unestimated(t, unestimated)),
-        ("unfinished", "Open work", lambda t: _outcomes.check_unfinished(t, unfinished)),
-        ("accuracy", "Accuracy", _outcomes.check_accuracy),
-        ("ties", "Exact matches", _outcomes.check_ties),
-        ("meaning", "Meaning of the estimates", check_meaning),
-        ("costs", "Uneven costs", _outcomes.check_costs),
-        ("trend", "Trend in accuracy", _trends.check_trend),
-        ("groups", "Differences between groups", lambda t: _rivals.check_groups(t, groups)),
-        ("overruns", "Large overruns", _trends.check_overruns),
-        ("overrun_trend", "Trend in large overruns", _trends.check_overrun_trend),
-        ("drift", "Drift in bias", _trends.check_drift),
-        ("regression", "Regression toward the mean", _process.check_regression),
-        (
-            "ignored_drivers",
-            "Ignored drivers",
-            lambda t: _process.check_drivers(t, contrasts, underrated=True),
-        ),
-        (
-            "irrelevant_drivers",
-            "Overrated drivers",
-            lambda t: _process.check_drivers(t, contrasts, underrated=False),
-        ),
-        ("productivity", "Implied productivity", _process.check_productivity),
-        ("learning", "Assumed learning", _process.check_learning),
-        ("winner", "Agreement of measures", lambda t: _rivals.check_winner(t, groups)),
-    ]
-    findings = []
-    for name, subject, check in checks:
-        try:
-            status, headline, detail, figure = check(tasks)
-            findings.append(Finding(name, status, headline, detail, *map(float, figure[:3])))
-        except Lacking as lack:
-            findings.append(Finding(name, SKIPPED, f"{subject}:", f"needs {lack}."))
-    return Audit(
-        tuple(findings),
-        _summarise(tasks),
-        _trends.overruns_by_period(tasks),
-        {name: _examine(group, is_group=True) for name, group in groups.items()},
-    )
-
-
-def _check_totals(tasks: Tasks) -> Verdict:
-    status, headline, detail, figure = _outcomes.check_totals(tasks)
-    if figure.value < 0 and (level_of(meaning_of(tasks)) or 0) > 0.5:
-        return NOTED, headline, f"{detail} Cautious estimates are meant to leave room.", figure
-    return status, headline, detail, figure
-
-
-def _summarise(tasks: Tasks) -> Summary:
-    untied = tasks.close[tasks.log_ratio != 0]
-    return Summary(
-        len(tasks),
-        float(tasks.estimate.sum()),
-        float(tasks.actual.sum()),
-        *map(float, tasks.overrun[:3]),
-        pred25=float(tasks.close.mean()),  # type: ignore[misc]
-        pred25_without_ties=float(untied.mean()) if len(untied) else math.nan,
-        large_overruns=float(tasks.large_overrun.mean()),
-    )
 
 
 def _number(value: Any, name: str, least: float = 0.0) -> float:

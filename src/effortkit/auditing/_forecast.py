@@ -1,30 +1,35 @@
-"""What to promise: a log's finished rows as the track record, its open rows as the backlog."""
+"""The result of a forecast, in words and tables."""
 
 import dataclasses
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._checks import Floats
-from .._random import Rng, draw_seed
 from .._render import Table
 from .._results import Result
-from ..tables import EstimateLog
-from ..uncertainty import Backtest, Total, TrackRecord, backtest
+from ..uncertainty import Backtest, Total
 from ..uncertainty.totals import PROMISES
-from ._backlog import Backlog, open_rows
-from ._logs import unestimated_effort
+from ._backlog import Backlog
 from ._result import sentences
 from ._wording import amount, percent, times
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TYPICAL_COUNTS = (1, 20, 100)
 _MOST_TASKS_SHOWN = 20
+_HEADERS = ("P50", "P80", "P90")
 _KEYS = ("p50", "p80", "p90")
+_NOTABLE_UNESTIMATED = 0.005
+
+
+class Part(NamedTuple):
+    """A group or meaning with its own record: its tasks to do (if any), and 20 typical ones."""
+
+    n_past: int
+    total: Total | None
+    typical: Total
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,34 +38,39 @@ class Forecast(Result):
 
     Attributes
     ----------
-    backlog, quantiles, total : the tasks to be done, each one's remaining P50, P80 and P90, and
-        their sum. The last two are None if there are no such tasks.
-    typical : the totals of 1, 20 and 100 typical tasks.
+    backlog, quantiles, groups : the tasks to be done, each one's remaining P50, P80 and P90, and
+        (if there are `parts`) the name of its part.
+    total : their sum; None if there are no such tasks.
+    typical : the totals of 1, 20 and 100 typical tasks; none if meanings are mixed.
+    parts : the groups and meanings that were forecast apart.
     unestimated : the effort that went on unestimated work, for each unit on estimated work.
-    backtest : None if the history is too short, and then `no_backtest` says so.
+    remarks : what to know before relying on the figures.
+    backtest : None if the history is too short.
     """
 
     backlog: Backlog
-    quantiles: Floats | None
+    quantiles: Floats
+    groups: np.ndarray | None
     total: Total | None
     typical: dict[int, Total]
+    parts: dict[str, Part]
     budget: float | None
     unestimated: float
+    remarks: tuple[str, ...]
     backtest: Backtest | None
-    no_backtest: str | None
     unit: str | None
     in_points: bool
 
     @property
-    def main_total(self) -> Total:
-        """The backlog's total, or else that of 20 typical tasks."""
-        return self.total or self.typical[20]
+    def main_total(self) -> Total | None:
+        """The backlog's total, or else that of 20 typical tasks unless meanings are mixed."""
+        return self.total or self.typical.get(20)
 
     @property
     def sentences(self) -> list[str]:
         """The forecast in words."""
-        lines = [self._promise(), self._fit(), *self.backlog.notes]
-        if self.unestimated >= 0.005:
+        lines = [self._promise(), self._fit(), *self.remarks]
+        if self.unestimated >= _NOTABLE_UNESTIMATED:
             share = self.unestimated / (1 + self.unestimated)
             lines.append(
                 f"Work that was never estimated took {percent(share)} of past effort, and is not "
@@ -69,7 +79,8 @@ class Forecast(Result):
         return [line for line in [*lines, self._record()] if line]
 
     def _promise(self) -> str:
-        total = self.main_total
+        if (total := self.main_total) is None:
+            return "There is no backlog. Estimates differ in meaning, so each has its multipliers."
         even, likely, safe = total.quantile(PROMISES)
         estimated = amount(total.estimate, "points" if self.in_points else self.unit)
         if self.total is None:
@@ -88,19 +99,22 @@ class Forecast(Result):
         )
 
     def _fit(self) -> str | None:
-        if self.budget is None:
+        if self.budget is None or (total := self.main_total) is None:
             return None
-        total = self.main_total
-        line = f"The chance of fitting a budget of {amount(self.budget, self.unit)} is "
-        line += _chance(total.chance_within(self.budget))
-        if self.unestimated >= 0.005:
+        line = f"The chance of fitting a budget of {amount(self.budget, self.unit)}"
+        line += ", besides the time logged," * bool(self.backlog.spent.any())
+        line += f" is {_chance(total.chance_within(self.budget))}"
+        if self.unestimated >= _NOTABLE_UNESTIMATED:
             left = self.budget / (1 + self.unestimated)
             line += f", or {_chance(total.chance_within(left))} if it must cover unestimated work"
         return f"{line}."
 
     def _record(self) -> str:
         if self.backtest is None:
-            return f"These forecasts are untested: {self.no_backtest}."
+            return (
+                "These forecasts are untested: a backtest needs at least 20 tasks, with 10 "
+                "finished before a later one was estimated."
+            )
         tasks, totals = self.backtest.tasks, self.backtest.totals
         line = f"Replayed on this history, P80 held for {percent(tasks.held[0.8])} of "
         line += f"{tasks.n_forecasts:,} tasks"
@@ -111,54 +125,95 @@ class Forecast(Result):
 
     def table(self, most: int | None = None) -> Table:
         """Each task (or the `most` largest) and the total; without a backlog, the multipliers."""
-        if self.total is None or self.quantiles is None:
-            return self._multiplier_table()
+        if self.total is None:
+            return self.part_table() if self.parts else self.multiplier_table()
         backlog, notes = self.backlog, ["Quantiles do not add up: the total has its own."]
-        shown = np.arange(len(backlog.names))
+        shown = np.arange(len(backlog))
         if most is not None and len(shown) > most:
             notes.append(f"The {most} largest of {len(shown):,} tasks are listed.")
             shown = np.argsort(-self.quantiles[:, 1], kind="stable")[:most]
-        numbers = np.column_stack([backlog.estimates, backlog.spent, self.quantiles])[shown]
-        rows = [
-            (name, *row) for name, row in zip(backlog.names[shown], numbers.tolist(), strict=True)
-        ]
+        labels = [backlog.names] if self.groups is None else [backlog.names, self.groups]
+        columns = [*labels, backlog.estimates, backlog.spent, *self.quantiles.T]
+        rows = list(zip(*(column[shown].tolist() for column in columns), strict=True))
         sums = self.total.estimate, float(backlog.spent.sum())
-        rows.append(("total", *sums, *self.total.quantile(PROMISES).tolist()))
-        title = "Effort still to go" + f", in {self.unit}" * bool(self.unit)
-        return Table(("task", "estimate", "logged", "P50", "P80", "P90"), rows, title, notes)
+        rows.append((*("total", "")[: len(labels)], *sums, *self.total.quantile(PROMISES).tolist()))
+        headers = (*("task", "group")[: len(labels)], "estimate", "logged", *_HEADERS)
+        return Table(headers, rows, self._title_of_effort, notes + self._unit_notes)
 
-    def _multiplier_table(self) -> Table:
-        rows = [list(row.values()) for row in self._multipliers()]
-        headers = ["tasks", "estimate", "P50", "P80", "P90"]
-        headers += ["chance within budget"] * (self.budget is not None)
-        title = "Multiply the summed estimates of typical tasks by"
+    def part_table(self) -> Table:
+        """Each part's total; without a backlog, its multipliers for 20 typical tasks."""
+        headers = ("group", "past tasks", "tasks", "estimate", *_HEADERS)
+        if self.total is None:
+            rows = [
+                (name, part.n_past, *self._multipliers(part.typical).values())
+                for name, part in self.parts.items()
+            ]
+            title = f"{self._title_of_multipliers} (each group's own record)"
+            return Table(headers + self._chance_header, rows, title)
+        rows = [
+            (name, n_past, total.n_tasks, total.estimate, *total.quantile(PROMISES).tolist())
+            for name, (n_past, total, _) in self.parts.items()
+            if total
+        ]
+        return Table(headers, rows, f"{self._title_of_effort}, each group by its own record")
+
+    def multiplier_table(self) -> Table:
+        """What 1, 20 and 100 typical tasks need, for each unit of their estimates."""
+        rows = [list(self._multipliers(total).values()) for total in self.typical.values()]
+        notes = []
+        if rows and not self.in_points:
+            notes = [
+                f"For an 80% chance on 20 tasks, allow {times(rows[1][3])} times their estimates."
+            ]
+        headers = ("tasks", "estimate", *_HEADERS, *self._chance_header)
+        return Table(headers, rows, self._title_of_multipliers, notes)
+
+    @property
+    def _chance_header(self) -> tuple[str, ...]:
+        return () if self.budget is None else ("chance within budget",)
+
+    @property
+    def _unit_notes(self) -> list[str]:
+        return ["Estimates are in points."] * self.in_points
+
+    @property
+    def _title_of_effort(self) -> str:
+        return "Effort still to go" + f", in {self.unit}" * bool(self.unit)
+
+    @property
+    def _title_of_multipliers(self) -> str:
         if self.in_points:
-            title = (
+            return (
                 f"{(self.unit or 'effort').capitalize()} to allow for each point of typical tasks"
             )
-        example = f"For an 80% chance on 20 tasks, allow {times(rows[1][3])} times their estimates."
-        return Table(headers, rows, title, [example] * (not self.in_points))
+        return "Multiply the summed estimates of typical tasks by"
 
-    def _multipliers(self) -> list[dict[str, float]]:
-        return [
-            {"tasks": count, "estimate": total.estimate}
+    def _multipliers(self, total: Total) -> dict[str, float]:
+        return (
+            {"tasks": total.n_tasks, "estimate": total.estimate}
             | dict(zip(_KEYS, (total.quantile(PROMISES) / total.estimate).tolist(), strict=True))
             | ({} if self.budget is None else {"chance": total.chance_within(self.budget)})
-            for count, total in self.typical.items()
-        ]
+        )
+
+    def promise_tables(self, most: int) -> list[Table]:
+        """The tables of figures, with at most `most` tasks."""
+        overall = self.multiplier_table() if self.total is None else self.table(most)
+        tables = [overall, self.part_table()]
+        return [table for table in (tables if self.total is None else tables[::-1]) if table.rows]
 
     def tables(self) -> list[Table]:
         replay = [] if self.backtest is None else [self.backtest.table()]
         words = sentences("Forecast", [f"- {line}" for line in self.sentences])
-        return [words, self.table(_MOST_TASKS_SHOWN), *replay]
+        return [words, *self.promise_tables(_MOST_TASKS_SHOWN), *replay]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in plain dicts and lists."""
         tasks, total, chance = [], None, None
         if self.total is not None:
-            keys = ("task", "estimate", "logged", *_KEYS)
-            *tasks, total = (dict(zip(keys, row, strict=True)) for row in self.table().rows)
-            total = {"tasks": len(tasks)} | {key: total[key] for key in keys[1:]}
+            table = self.table()
+            keys = [header.lower() for header in table.headers]
+            *tasks, total = (dict(zip(keys, row, strict=True)) for row in table.rows)
+            total = {"tasks": len(tasks)} | {key: total[key] for key in keys[-5:]}
             chance = None if self.budget is None else self.total.chance_within(self.budget)
         return {
             "summary": self.sentences,
@@ -166,67 +221,25 @@ class Forecast(Result):
             "budget": self.budget,
             "chance_within_budget": chance,
             "tasks": tasks,
-            "multipliers": self._multipliers(),
+            "multipliers": [self._multipliers(each) for each in self.typical.values()],
+            "groups": {name: self._describe(part) for name, part in self.parts.items()},
             "unestimated_share": self.unestimated / (1 + self.unestimated),
             "backtest": self.backtest and dataclasses.asdict(self.backtest),
         }
 
+    def _describe(self, part: Part) -> dict[str, Any]:
+        total = None
+        if part.total is not None:
+            total = {"tasks": part.total.n_tasks, "estimate": part.total.estimate}
+            total |= dict(zip(_KEYS, part.total.quantile(PROMISES).tolist(), strict=True))
+        multipliers = self._multipliers(part.typical)
+        return {"past_tasks": part.n_past, "total": total, "multipliers": multipliers}
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The distribution of `main_total`."""
+        if self.main_total is None:
+            raise ValueError("meanings are mixed and there is no backlog: plot one of the parts")
         return self.main_total.plot(ax, budget=self.budget)
-
-
-def forecast_log(
-    log: EstimateLog, backlog: Backlog | None = None, *, budget: float | None = None, rng: Rng = 0
-) -> Forecast:
-    """Forecast the open rows of `effortkit.tables.estimate_log`, or another `backlog`, from its
-    finished rows, and backtest such forecasts on them.
-
-    Examples
-    --------
-    >>> from effortkit.tables import estimate_log
-    >>> columns = {"estimate": [4, 8, 2, 4, 8, 6], "actual": [5, 8, 3, 4, 12, None]}
-    >>> forecast_log(estimate_log(pd.DataFrame(columns))).total.n_tasks
-    1
-    """
-    log.require_rows()
-    seed, used = draw_seed(rng), log.used
-    backlog = open_rows(log) if backlog is None else backlog
-    order = None if log.order is None else log.order[used]
-    history = TrackRecord(random_state=seed).fit(log.actual[used], log.estimate[used], order)
-    quantiles = total = None
-    if len(backlog.names):
-        quantiles = history.predict_quantiles(backlog.estimates, spent=backlog.spent)
-        total = history.total(backlog.estimates, spent=backlog.spent)
-    typical = {count: history.total(history.typical_estimates(count)) for count in TYPICAL_COUNTS}
-    if budget is not None:
-        typical[1].chance_within(budget)  # refuses a bad budget now, not when printing
-    replay, no_replay = None, None
-    try:
-        replay = _backtest(log, seed)
-    except ValueError as error:
-        no_replay = str(error)
-    unestimated = float(unestimated_effort(log).sum() / log.actual[used].sum())
-    return Forecast(
-        backlog,
-        quantiles,
-        total,
-        typical,
-        budget,
-        unestimated,
-        replay,
-        no_replay,
-        log.unit,
-        log.in_points,
-    )
-
-
-def _backtest(log: EstimateLog, seed: int) -> Backtest:
-    dates = log.completed if log.started is None else log.started
-    rows = log.used if dates is None else log.used & pd.notna(dates)
-    started, completed = (None if d is None else d[rows] for d in (log.started, log.completed))
-    actual, estimate = log.actual[rows], log.estimate[rows]
-    return backtest(actual, estimate, order_by=started, completed=completed, rng=seed)
 
 
 def _chance(value: float) -> str:

@@ -3,17 +3,21 @@
 Tasks are cut into blocks, and the blocks, not the tasks, are taken to be independent.
 """
 
+import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from .._checks import Floats, Ints, Mask
+from .._random import generator
+from ..studies._intervals import confidence_interval
 
 # A dozen checks run on every log, so each must clear a stricter level than its interval's.
 ALARM = 0.01
+_N_RESAMPLES = 4999
 
 
 class Figure(NamedTuple):
@@ -44,7 +48,29 @@ def cut_blocks(n: int, in_time_order: bool) -> Ints:
     return np.arange(n) * min(n, max(40, math.isqrt(n))) // n
 
 
-def widened(confidence: float, weights: Floats) -> float:
+def skewed_ratio(top: Any, bottom: Any, confidence: float, seed: int) -> Figure:
+    """sum(top) / sum(bottom) over blocks, with a BCa interval.
+
+    So few blocks are resampled here sooner than `bootstrap` has compiled its kernels.
+    """
+    value, n = float(top.sum() / bottom.sum()), len(top)
+    resampled = np.divide(*(np.array([top, bottom]) @ _resample_counts(n, seed)))
+    with np.errstate(divide="ignore", invalid="ignore"):  # one block may outweigh all others
+        left_out = (top.sum() - top) / (bottom.sum() - bottom)
+    level = _widened(confidence, bottom)
+    interval = confidence_interval(value, resampled, left_out, "bca", level, (0, math.inf), n)
+    return Figure(value, interval.low, interval.high)
+
+
+@functools.lru_cache(maxsize=4)
+def _resample_counts(n: int, seed: int) -> Floats:
+    """How often each of `n` blocks (rows) is drawn in each resample (columns)."""
+    drawn = generator(seed).integers(n, size=(n, _N_RESAMPLES))
+    cells = drawn * _N_RESAMPLES + np.arange(_N_RESAMPLES)
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(n, -1).astype(np.float64)
+
+
+def _widened(confidence: float, weights: Floats) -> float:
     """The level to ask of a bootstrap so that it reaches `confidence` when a few blocks weigh most.
 
     A bootstrap knows nothing of Student's t, here with Satterthwaite's degrees of freedom.

@@ -1,6 +1,5 @@
 """Audit a table whose columns have been recognised."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,22 +10,17 @@ from .._checks import Floats
 from ..tables import (
     EstimateLog,
     find_column,
-    label_column,
     locate,
-    name_key,
     name_words,
     number_column,
     require_readable,
 )
-from ..tables.columns import EMPTY_LABEL
 from ..tables.names import vocabulary
-from ..tables.roles import find_named
 from ..validation import select_drivers
 from ._audit import audit
-from ._meaning import name_meaning
+from ._mixed_meanings import find_meaning_column, meanings
 from ._result import Audit
 
-_MEANING_COLUMNS = "meaning estimatemeaning meaningofestimate"
 # Set or changed while the work is done, so no estimate could have used them.
 _AFTERWARDS = vocabulary("state fix sprint comments watchers votes updated")
 
@@ -96,44 +90,6 @@ def audit_log(
 def unestimated_effort(log: EstimateLog) -> Floats:
     """The actuals of finished tasks that had no estimate."""
     return log.actual[log.unestimated & ~log.open & ~log.cancelled]
-
-
-def find_meaning_column(log: EstimateLog, meaning: str | None) -> Any:
-    if meaning is None:
-        return find_named(log.table, _MEANING_COLUMNS)
-    return next((name for name in log.table.columns if name_key(name) == name_key(meaning)), None)
-
-
-def meanings(log: EstimateLog, column: Any) -> np.ndarray:
-    """Each row's meaning by its usual name; None in unused rows that state none."""
-    codes, labels = pd.factorize(label_column(log.table, column))
-    names = np.full(len(labels), None, object)
-    for code, text in enumerate(labels):
-        try:
-            names[code] = name_meaning(text)
-        except ValueError as error:
-            if (rows := log.used & (codes == code)).any():
-                cause = "the meaning is missing" if text == EMPTY_LABEL else error
-                place = locate(log.table, int(np.argmax(rows)), column)
-                raise ValueError(f"{place}: {cause}") from None
-    return names[codes]
-
-
-def split_by_meaning(log: EstimateLog, meaning: str | None) -> dict[str, EstimateLog]:
-    """A log for each meaning if they are mixed; otherwise the log itself, under ""."""
-    column = find_meaning_column(log, meaning)
-    if column is None or len(names := sorted(set((each := meanings(log, column))[log.used]))) < 2:
-        return {"": log}
-    return {
-        name: dataclasses.replace(
-            log,
-            used=log.used & (each == name),
-            backlog=log.backlog & (each == name),
-            skipped=log.skipped | {"other meanings": int((log.used & (each != name)).sum())},
-            unestimated=log.unestimated & (each == name),
-        )
-        for name in names
-    }
 
 
 def _as_list(names: str | Sequence[str] | None) -> Sequence[str]:

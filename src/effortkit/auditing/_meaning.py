@@ -64,7 +64,7 @@ def _unstated(tasks: Tasks) -> Verdict:
     held, under = tasks.share(tasks.log_ratio <= 0), float(np.mean(tasks.log_ratio < 0))
     like = f"P{100 * held.value:.0f}"
     detail = f"{percent(held.value)} of tasks took no more than estimated {tasks.span(held)}"
-    if held.value - under >= 0.05:
+    if held.value - under >= 0.1:
         like = f"anything from P{100 * under:.0f} to {like}"
         detail += f", and {percent(under)} took less"
     return NOTED, f"The estimates behave like {like}.", f"{detail}.", held

@@ -43,13 +43,16 @@ def check_accuracy(tasks: Tasks) -> Verdict:
     headline = f"{percent(close.value)} of estimates were within 25% of the actual."
     detail = f"That is {int(tasks.close.sum()):,} of {len(tasks):,} {tasks.span(close)}; "
     detail += f"the median miss was {percent(mdmre(tasks.actual, tasks.estimate))}."
+    untied = tasks.log_ratio != 0
+    if 0 < untied.mean() <= 0.8:
+        detail += f" Without exact matches, {percent(tasks.close[untied].mean())} were within 25%."
     return NOTED, headline, detail, close
 
 
 def check_unestimated(tasks: Tasks, unestimated: Floats | None) -> Verdict:
     """The share of all effort that no estimate covered."""
     if unestimated is None:
-        raise Lacking("the effort of tasks that had no estimate (unestimated)")
+        raise Lacking("the effort of tasks that had no estimate")
     if not unestimated.any():
         return CLEAR, "All work was estimated.", "No effort lacks an estimate.", Figure(0, 0, 0)
     every = np.concatenate([tasks.actual, unestimated])
@@ -69,18 +72,21 @@ def check_unestimated(tasks: Tasks, unestimated: Floats | None) -> Verdict:
 def check_unfinished(tasks: Tasks, unfinished: tuple[Floats, Floats] | None) -> Verdict:
     """Overruns that the totals leave out, because the tasks that run over stay open longest."""
     if unfinished is None:
-        raise Lacking("open tasks with time logged (unfinished)")
+        raise Lacking("open tasks with time logged")
     logged, estimate = unfinished
-    excess = np.maximum(logged - estimate * (tasks.settings.per_point or 1.0), 0)
+    estimate = estimate * (tasks.settings.per_point or 1.0)
+    excess = np.maximum(logged - estimate, 0)
+    at_least = (tasks.actual.sum() + logged.sum()) / (tasks.estimate.sum() + estimate.sum()) - 1
     figure = share(excess > 0, np.arange(len(excess)), tasks.settings.confidence)
     weight = excess.sum() / tasks.estimate.sum()
     detail = f"Of {counted(len(excess), 'open task')} with time logged, {percent(figure.value)} "
     detail += f"{tasks.span(figure)} are already over, by "
-    detail += f"{amount(excess.sum(), tasks.settings.unit)} in all. That is {percent(weight)} of "
-    detail += "the finished tasks' estimates, and is not in their total."
-    if weight >= _NOTABLE_SHARE:
+    detail += f"{amount(excess.sum(), tasks.settings.unit)} in all. Even if none needs more, the "
+    detail += f"total with them is {signed(at_least)} on the estimates, against "
+    detail += f"{signed(tasks.overrun.value)} without."
+    if weight >= _NOTABLE_SHARE and at_least > tasks.overrun.value:
         return FLAGGED, "Open tasks hide more overrun.", detail, figure
-    return CLEAR, "Open tasks hide little overrun so far.", detail, figure
+    return CLEAR, "Open tasks do not worsen the total much so far.", detail, figure
 
 
 def check_ties(tasks: Tasks) -> Verdict:
@@ -128,7 +134,7 @@ def _are_multiples(values: Floats, step: float) -> np.ndarray:
 def check_scope(tasks: Tasks) -> Verdict:
     """The totals again, with each actual scaled to the scope that was planned."""
     if tasks.scope is None:
-        raise Lacking("delivered over planned scope (scope)")
+        raise Lacking("delivered over planned scope (--scope)")
     tasks.require(LEAST_FOR_INTERVAL)
     planned = tasks.actual / tasks.scope
     adjusted = tasks.total_overrun(planned)
@@ -146,7 +152,7 @@ def check_costs(tasks: Tasks) -> Verdict:
     """The factor on all estimates that would have cost least, when overruns cost extra."""
     cost = tasks.settings.overrun_cost
     if cost is None:
-        raise Lacking("the cost of an overrun against that of an underrun (overrun_cost)")
+        raise Lacking("the cost of an overrun against that of an underrun (--overrun-cost)")
     tasks.require(10)
     # The loss is least at a quantile of actual / estimate, weighted by the estimates.
     order = np.argsort(tasks.log_ratio)

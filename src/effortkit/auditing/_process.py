@@ -83,7 +83,7 @@ def _kinds(column: Column, values: Floats) -> Iterator[tuple[str, Mask]]:
 def check_drivers(tasks: Tasks, found: list[Contrast], *, underrated: bool) -> Verdict:
     """Drivers that move the actual more than the estimate (`underrated`), or the reverse."""
     if tasks.drivers is None:
-        raise Lacking("columns that describe the tasks (drivers)")
+        raise Lacking("columns that describe the tasks (--drivers)")
     if not found:
         raise Lacking(f"a driver that splits the tasks with {_LEAST_A_SIDE} on each side")
     found = sorted(found, key=lambda each: each.on_ratio.p_value)
@@ -137,7 +137,7 @@ class Precedents(NamedTuple):
 def precedents(tasks: Tasks) -> Precedents:
     """What had been finished in each task's project before it was estimated, in 60 snapshots."""
     if tasks.size is None:
-        raise Lacking("the size of each task (size)")
+        raise Lacking("the size of each task (--size)")
     sized = tasks.size > 0
     tasks = tasks.take(
         np.flatnonzero(sized if tasks.started is None else sized & ~np.isnan(tasks.started))

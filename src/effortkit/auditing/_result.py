@@ -86,6 +86,8 @@ class Audit(Result):
         ]
         wanted += [finding for finding in self.flagged if finding not in wanted]
         filling = [f for f in ran if f.check in _FILLING and f not in wanted]
+        if any(f.check == "ties" for f in self.flagged):  # it gives the accuracy, unflattered too
+            filling = [f for f in filling if f.check == "overruns"]
         wanted += filling[: max(0, _LEAST_LEADING - len(wanted))]
         return [finding for finding in ran if finding in wanted[:_MOST_LEADING]]
 
@@ -115,6 +117,17 @@ class Audit(Result):
     def skipped(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status == SKIPPED]
 
+    @property
+    def needs(self) -> list[str]:
+        """What the skipped checks lack, with those that lack the same in one sentence."""
+        subjects: dict[str, list[str]] = {}
+        for finding in self.skipped:
+            subjects.setdefault(finding.detail, []).append(finding.headline.removesuffix(":"))
+        return [
+            f"{', '.join(names).capitalize()}: {'each ' * (len(names) > 1)}{need}"
+            for need, names in subjects.items()
+        ]
+
     def table(self) -> Table:
         headers = ["check", "status", "value", "low", "high", "finding"]
         return self._listing(headers, lambda f: (f.check, f.status, f.value, f.low, f.high, f.text))
@@ -143,14 +156,15 @@ class Audit(Result):
             for name, findings in self.particular_to_groups.items()
             for finding in findings[:2]
         ]
+        clear = " ".join(finding.headline for finding in self.clear)
         tables = [
             sentences("Findings", [f"{i}. {f.text}" for i, f in enumerate(self.leading, 1)]),
             self.group_table(),
             sentences("Particular to a group", by_group),
             sentences("Further findings", [f"- {finding.text}" for finding in self.further]),
             self.period_table(),
-            sentences("Checked and clear", [f"- {finding.headline}" for finding in self.clear]),
-            sentences("Not checked", [f"- {finding.text}" for finding in self.skipped]),
+            sentences("Checked and clear", [clear] if clear else []),
+            sentences("Not checked", [f"- {line}" for line in self.needs]),
         ]
         return [table for table in tables if table.rows or table.notes]
 
@@ -160,12 +174,16 @@ class Audit(Result):
         summaries = {name: group.summary for name, group in self.groups.items() if group.summary}
         figures = {name: dataclasses.astuple(summary) for name, summary in summaries.items()}
         rows = [(name, *row[:3], *_percentages(row[3:])) for name, row in figures.items()]
-        return Table(headers, rows, "By group; from overrun on, in percent")
+        note = "From overrun on, in percent; low and high bound the overrun."
+        return Table(headers, rows, "By group", [note] if rows else [])
 
     def period_table(self) -> Table:
         headers = ("period", "tasks", "percent", "low", "high")
-        rows = [(*period[:2], *_percentages(period[2:])) for period in self.periods]
-        return Table(headers, rows, "Large overruns by period")
+        rows = [(*period[:2], *_percentages(period[2:])) for period in self._telling_periods]
+        notes = [f"Periods of under {_LEAST_A_PERIOD} tasks are left out."]
+        return Table(
+            headers, rows, "Large overruns by period", notes * (len(rows) < len(self.periods))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, in plain dicts and lists."""

@@ -28,7 +28,7 @@ def check_groups(tasks: Tasks, groups: Mapping[str, Tasks]) -> Verdict:
     """Whether the groups with the highest and the lowest overrun differ by more than chance."""
     large = _large_groups(groups)
     if len(large) < 2:
-        raise Lacking(f"two groups of at least {_LEAST_A_GROUP} tasks (groups, or --by)")
+        raise Lacking(f"two groups of at least {_LEAST_A_GROUP} tasks (--by)")
     logs = {name: group.overrun.map(math.log1p) for name, group in large.items()}
     z = ndtri(0.5 + tasks.settings.confidence / 2)
 

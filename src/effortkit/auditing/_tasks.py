@@ -10,7 +10,6 @@ import numpy as np
 
 from .._checks import Floats, Ints, Mask
 from ..metrics.relative import mre
-from ..studies import bootstrap
 from ..tables.drivers import Drivers
 from ..uncertainty._history import TIE_TOLERANCE, log_ratios
 from . import _inference
@@ -20,6 +19,12 @@ from ._wording import percent, span
 
 PRED_LEVEL = 0.25
 LEAST_FOR_INTERVAL = 5
+MOST_GROUPS = 1000
+
+
+def limit_groups(count: int) -> None:
+    if count > MOST_GROUPS:
+        raise ValueError(f"there are {count:,} groups; the limit is {MOST_GROUPS:,}")
 
 
 @dataclass(frozen=True)
@@ -134,13 +139,9 @@ class Tasks:
         value = float(actual.sum() / self.estimate.sum() - 1)
         if len(self) < LEAST_FOR_INTERVAL:
             return Figure(value)
-        # With the two swapped, total_bias is this ratio.
-        bottom: Any = np.bincount(self.blocks, self.estimate)
-        top = np.bincount(self.blocks, actual)
-        level = _inference.widened(self.settings.confidence, bottom)
-        intervals = bootstrap(bottom, top, ["total_bias"], confidence=level, rng=self.settings.seed)
-        interval = intervals["total_bias"]
-        return Figure(value, min(interval.low, value), max(interval.high, value))
+        top, bottom = (np.bincount(self.blocks, effort) for effort in (actual, self.estimate))
+        ratio = _inference.skewed_ratio(top, bottom, self.settings.confidence, self.settings.seed)
+        return Figure(value, min(ratio.low - 1, value), max(ratio.high - 1, value))
 
     def share(self, hits: Mask) -> Figure:
         return _inference.share(hits, self.blocks, self.settings.confidence)

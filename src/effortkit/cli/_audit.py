@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ._auditing import audit_options, load_audited
+from ._auditing import audit_options, load_audited, wrapped
 from ._options import LogSource, format_option, log_options
 from ._output import describe_log, emit
 
@@ -23,6 +23,7 @@ def command(source: LogSource, seed: int, output_format: str, **options: Any) ->
 
     log = load_audited(source)
     result = audit_log(log, rng=seed, **options)
-    tables = result.tables() if output_format in ("table", "markdown") else [result.table()]
+    is_prose = output_format in ("table", "markdown")
+    tables = wrapped(result.tables(), output_format) if is_prose else [result.table()]
     document = describe_log(log) | {"estimate": log.estimate_columns[0], "order": log.order_column}
     emit(output_format, tables, document | {"confidence": options["confidence"]} | result.to_dict())

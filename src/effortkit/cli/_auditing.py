@@ -1,9 +1,14 @@
-"""The options that `audit` and `report` share."""
+"""What the commands `audit`, `forecast` and `report` share."""
 
+import dataclasses
+import shutil
+import sys
+import textwrap
 from typing import TYPE_CHECKING
 
 import click
 
+from .._render import Table
 from ._options import Command, LogSource, by_option, confidence_option, seed_option, split_names
 
 if TYPE_CHECKING:
@@ -74,3 +79,17 @@ def audit_options(command: Command) -> Command:
 def load_audited(source: LogSource) -> "EstimateLog":
     """The log. Of several estimates, which must be named, the first is audited."""
     return source.load(several=len(source.estimates) > 1, points=True)
+
+
+def wrapped(tables: list[Table], output_format: str) -> list[Table]:
+    """On a terminal, sentences break between words. In a pipe each stays one line."""
+    if output_format != "table" or not sys.stdout.isatty():
+        return tables
+    width = min(shutil.get_terminal_size().columns, 100)
+
+    def wrap(line: str) -> str:
+        marker = line.partition(" ")[0]
+        indent = len(marker) + 1 if marker == "-" or marker[:-1].isdigit() else 0
+        return textwrap.fill(line, width, subsequent_indent=" " * indent, break_on_hyphens=False)
+
+    return [dataclasses.replace(table, notes=list(map(wrap, table.notes))) for table in tables]

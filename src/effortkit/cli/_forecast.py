@@ -1,8 +1,10 @@
 """effortkit forecast"""
 
+from typing import Any
+
 import click
 
-from ._auditing import budget_option
+from ._auditing import budget_option, wrapped
 from ._options import LogSource, format_option, log_options, seed_option
 from ._output import describe_log, emit, note
 
@@ -18,6 +20,13 @@ def _estimates(ctx: click.Context, option: click.Parameter, text: str | None) ->
 @log_options
 @click.argument("backlog_file", metavar="[BACKLOG]", required=False)
 @click.option("--new", metavar="8,4,2.5", callback=_estimates, help="Forecast these estimates.")
+@click.option("--by", metavar="COL", help="Split by this column, or by project.")
+@click.option(
+    "--meaning",
+    metavar="COL|WORD",
+    help="The column that says what each estimate was meant as; or, where the file has one named "
+    "so, what the new estimates are meant as.",
+)
 @budget_option
 @seed_option
 @format_option
@@ -25,6 +34,8 @@ def command(
     source: LogSource,
     backlog_file: str | None,
     new: list[float] | None,
+    by: str | None,
+    meaning: str | None,
     budget: float | None,
     seed: int,
     output_format: str,
@@ -33,19 +44,22 @@ def command(
 
     The finished rows of FILE are the track record. The tasks to come are its open rows, less the
     time already logged; or those in BACKLOG; or --new. With none, it gives multipliers for 1, 20
-    and 100 typical tasks.
+    and 100 typical tasks. With --by, each group is forecast from its own record.
     """
     from ..auditing import Backlog, forecast_log
 
     if backlog_file is not None and new is not None:
         raise ValueError("give either a BACKLOG file or --new, not both")
     log = source.load(points=True)
-    backlog = None if new is None else Backlog.of(new)
+    units: dict[str, Any] = {
+        "units": dict(source.units),
+        "hours_per_day": source.reader.hours_per_day,
+    }
+    backlog = None if new is None else Backlog.of(new, log, **units)
     if backlog_file is not None:
-        table = source.reader.read(backlog_file)
-        backlog = Backlog.from_table(table, log, hours_per_day=source.reader.hours_per_day)
-    result = forecast_log(log, backlog, budget=budget, rng=seed)
-    tables = result.tables()
+        backlog = Backlog.from_table(source.reader.read(backlog_file), log, **units)
+    result = forecast_log(log, backlog, by=by, meaning=meaning, budget=budget, rng=seed)
+    tables = wrapped(result.tables(), output_format)
     if output_format in ("csv", "latex"):
         tables = [result.table()]
         note("\n".join(result.sentences))

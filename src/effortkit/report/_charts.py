@@ -9,6 +9,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .._checks import Mask
 from ..auditing import Audit, Forecast, plot_estimates, plot_signs, plot_z
 from ..tables import EstimateLog
 
@@ -30,8 +31,8 @@ class Chart(NamedTuple):
     source: str
 
 
-def audit_charts(log: EstimateLog, audit: Audit) -> list[Chart]:
-    actual, estimate = log.actual[log.used], log.estimate[log.used]
+def audit_charts(log: EstimateLog, rows: Mask, audit: Audit) -> list[Chart]:
+    actual, estimate = log.actual[rows], log.estimate[rows]
     if log.in_points:
         estimate = estimate * actual.sum() / estimate.sum()
     charts = [
@@ -63,9 +64,11 @@ def audit_charts(log: EstimateLog, audit: Audit) -> list[Chart]:
 
 def forecast_charts(forecast: Forecast) -> list[Chart]:
     caption = "The total stays left of P80 four times in five."
-    charts = [_draw("What the total may come to", caption, forecast.plot)]
+    charts = []
+    if forecast.main_total is not None:
+        charts.append(_draw("What the total may come to", caption, forecast.plot))
     if forecast.backtest is not None:
-        caption = "Forecasts replayed on this history. Points on or above the line kept their word."
+        caption = f"Points on or above the line kept their word. {forecast.backtest.basis}"
         charts.append(_draw("Would such forecasts have held?", caption, forecast.backtest.plot))
     return charts
 

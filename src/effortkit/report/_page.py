@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import resources
 from typing import Any
 
@@ -10,11 +10,13 @@ import jinja2
 import pandas as pd
 
 from .. import __version__
+from .._checks import Mask
 from .._files import write_whole
-from .._random import Rng, draw_seed
+from .._random import Rng
 from .._render import Table
 from ..auditing import Audit, Forecast, audit_log, forecast_log
-from ..auditing._logs import split_by_meaning
+from ..auditing._mixed_meanings import rows_by_meaning
+from ..auditing._strata import is_period
 from ..auditing._wording import amount, percent, signed, times
 from ..tables import EstimateLog, estimate_log
 from ..uncertainty.track_record import LEAST_TASKS
@@ -46,18 +48,23 @@ def render_report(
     if not isinstance(log, EstimateLog):
         log = estimate_log(log, points=True)
     log.require_rows()
-    seed, parts = draw_seed(rng), []
-    for meaning, part in split_by_meaning(log, options.get("meaning")).items():
-        audit = audit_log(part, by=by, rng=seed, **options)
-        parts.append({"meaning": meaning} | _audit_part(part, audit))
-        if part.rows_used >= LEAST_TASKS:
-            parts[-1] |= _forecast_part(forecast_log(part, budget=budget, rng=seed))
+    meaning, promise = options.get("meaning"), {}
+    audit, rows = audit_log(log, by=by, rng=rng, **options), rows_by_meaning(log, meaning)
+    parts = [
+        {"meaning": name} | _audit_part(log, rows[name], part)
+        for name, part in (audit.by_meaning or {"": audit}).items()
+    ]
+    if any(each.sum() >= LEAST_TASKS for each in rows.values()):
+        groups = None if by is None or is_period(log, by) else by
+        forecast = forecast_log(log, by=groups, meaning=meaning, budget=budget, rng=rng)
+        promise = _forecast_part(forecast)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         source=log.table.attrs.get("source"),
         scope=_describe_scope(log),
         parts=parts,
+        **promise,
         by=by,
         least_tasks=LEAST_TASKS,
         notes=_describe_data(log),
@@ -72,7 +79,7 @@ def write_report(
     write_whole(path, render_report(log, **options).encode(errors="replace"))
 
 
-def _audit_part(log: EstimateLog, audit: Audit) -> dict[str, Any]:
+def _audit_part(log: EstimateLog, used: Mask, audit: Audit) -> dict[str, Any]:
     largest = sorted(audit.groups, key=lambda name: -_n_tasks(audit.groups[name]))
     shown = set(largest[:_MOST_GROUPS_SHOWN])
     rows = [
@@ -96,7 +103,7 @@ def _audit_part(log: EstimateLog, audit: Audit) -> dict[str, Any]:
     notes = [f"The {len(shown)} largest of {len(largest):,} groups."] * (len(largest) > len(shown))
     return {
         "audit": audit,
-        "charts": audit_charts(log, audit),
+        "charts": audit_charts(log, used, audit),
         "groups": Table(headers, rows, notes=notes),
         "flagged_groups": {
             name: each for name, each in audit.particular_to_groups.items() if name in shown
@@ -109,15 +116,23 @@ def _n_tasks(audit: Audit) -> int:
 
 
 def _forecast_part(forecast: Forecast) -> dict[str, Any]:
-    table = forecast.table(_MOST_TASKS_SHOWN)
-    formats: Sequence[Callable[[Any], str]] = (str, *[amount] * 5)
-    if forecast.total is None:
-        formats = (str, amount, times, times, times, percent)
-    rows = [[show(cell) for show, cell in zip(formats, row, strict=False)] for row in table.rows]
-    headers = [header.capitalize() for header in table.headers]
+    effort = times if forecast.total is None else amount
+    formats: dict[str, Callable[[Any], str]] = dict.fromkeys(("P50", "P80", "P90"), effort)
+    formats |= {"estimate": amount, "logged": amount, "chance within budget": percent}
+    formats |= dict.fromkeys(("tasks", "past tasks"), "{:,}".format)
+
+    def rounded(table: Table) -> Table:
+        shows = [formats.get(header, str) for header in table.headers]
+        rows = [[show(cell) for show, cell in zip(shows, row, strict=True)] for row in table.rows]
+        notes = list(table.notes)
+        if len(rows) > _MOST_GROUPS_SHOWN:
+            notes.append(f"The first {_MOST_GROUPS_SHOWN} of {len(rows):,} groups are listed.")
+        headers = [header.capitalize() for header in table.headers]
+        return Table(headers, rows[:_MOST_GROUPS_SHOWN], table.title, notes)
+
     return {
         "forecast": forecast,
-        "promises": Table(headers, rows, table.title, table.notes),
+        "promises": [rounded(table) for table in forecast.promise_tables(_MOST_TASKS_SHOWN)],
         "forecast_charts": forecast_charts(forecast),
     }
 

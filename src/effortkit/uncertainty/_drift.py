@@ -2,9 +2,10 @@
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from .._checks import Floats
 
@@ -18,6 +19,23 @@ _CLEAR_GAIN = 0.01
 _USUAL_CORRELATION = 0.03
 _USUAL_WEIGHT = 2.0
 _LARGEST_EXPONENT = 900.0
+# A team is taken to change suddenly about once in 1,000 tasks, by about one task's scatter.
+_STEP_RATE, _STEP_VARIANCE = 0.001, 1.0
+_STEP_AGES = np.arange(10, 101)
+
+
+class Step(NamedTuple):
+    """What a possible sudden change calls for.
+
+    `weights` go to the newest tasks, by age, and add up to the chance of a change. `variance`
+    is the doubt that it leaves about the present level, in variances of one task's error.
+    """
+
+    weights: Floats
+    variance: float
+
+
+NO_STEP = Step(np.zeros(0), 0.0)
 
 
 class ErrorSeries:
@@ -38,6 +56,27 @@ class ErrorSeries:
         losses = np.array([np.mean(self._surprises(h, _WINDOW)[0] ** 2) for h in _HALF_LIVES])
         return _HALF_LIVES[int(np.argmax(losses <= losses.min() + _CLEAR_GAIN))]
 
+    def find_step(self, half_life: float) -> "Step":
+        """Weigh a sudden change at each recent moment against there having been none."""
+        n = len(self.scores)
+        ages = _STEP_AGES[n - _WINDOW >= _STEP_AGES]
+        if len(ages) == 0:
+            return NO_STEP
+        since = (self._sums[n] - self._sums[n - ages]) / ages
+        jumps = since - self._running_level(half_life)[n - ages - 1]
+        together = max(self.correlation(half_life, _WINDOW), _USUAL_CORRELATION)
+        noise = 1 / ages + 1 / (n - ages) + together
+        spread = noise + _STEP_VARIANCE
+        evidence = 0.5 * (jumps**2 * (1 / noise - 1 / spread) + np.log(noise / spread))
+        chances = softmax(np.append(evidence + math.log(_STEP_RATE), 0.0))[:-1]
+        weights = np.append(np.zeros(ages[0] - 1), chances / ages)[::-1].cumsum()[::-1]
+        return Step(weights, float(chances @ jumps**2 - (chances @ jumps) ** 2))
+
+    def _running_level(self, half_life: float) -> Floats:
+        if half_life not in self._levels:
+            self._levels[half_life] = running_mean(self.scores, half_life)
+        return self._levels[half_life]
+
     def correlation(self, half_life: float, n_tasks: int) -> float:
         """The mean correlation within a run of `n_tasks`, from how much such runs surprised."""
         window = max(2, min(n_tasks, len(self.scores) // 4))
@@ -56,9 +95,7 @@ class ErrorSeries:
         first, last = max(n // 5, 2), n - window - self._lag
         sums = self._sums[first + self._lag :]
         means = (sums[window:] - sums[:-window]) / window
-        if half_life not in self._levels:
-            self._levels[half_life] = running_mean(self.scores, half_life)
-        levels = self._levels[half_life][first - 1 : last]
+        levels = self._running_level(half_life)[first - 1 : last]
         return means - levels, np.arange(first, last + 1.0)
 
 

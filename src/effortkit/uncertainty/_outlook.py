@@ -29,6 +29,12 @@ def _even_normals(count: int) -> Floats:
     return ndtri((np.arange(count) + 0.5) / count)
 
 
+@functools.cache
+def _mixed_normals(count: int) -> Floats:
+    """The same scores, in an order that pairs evenly with theirs: steps of the golden ratio."""
+    return _even_normals(count)[np.arange(count) * (int(0.618034 * count) | 1) % count]
+
+
 class Outlook:
     """Task i still takes ``scales[i] * table[rows[i], k] - spent[i]``, for k from `starts[i]` up.
 
@@ -36,8 +42,10 @@ class Outlook:
     goes on, in proportion, as the worst twentieth of past tasks did.
     """
 
-    def __init__(self, table: Floats, rows: Ints, estimates: Floats, spent: Floats) -> None:
-        self.table, self.rows, self.spent = table, rows, spent
+    def __init__(
+        self, table: Floats, rows: Ints, leverage: Floats, estimates: Floats, spent: Floats
+    ) -> None:
+        self.table, self.rows, self.leverage, self.spent = table, rows, leverage, spent
         self.starts = np.zeros(len(rows), np.int64)
         reached = spent / estimates
         for row in np.unique(rows[spent > 0]):
@@ -55,8 +63,33 @@ class Outlook:
         ratios = low + (positions - lower) * (high - low)
         return np.maximum(self.scales[:, None] * ratios - self.spent[:, None], 0.0)
 
-    def draw_totals(self, correlation: float, seed: int) -> Floats:
-        """Sorted, equally likely totals, with every two tasks' normal scores so correlated."""
+    def doubt(self, n_past: float) -> float:
+        """The variance of ln(total) that comes from knowing only `n_past` like tasks.
+
+        What the history has wrong by chance, in its mean or its slope, it has wrong for all new
+        tasks alike. That does not average out, and one freak task can be the cause of it.
+        """
+        backward, left = self.table[:, ::-1], N_LEVELS - self.starts
+        mean, square = (np.cumsum(backward**k, axis=1)[self.rows, left - 1] / left for k in (1, 2))
+        remaining = np.maximum(self.scales * mean - self.spent, 0.0)
+        if not remaining.any():
+            return 0.0
+        shares, scales = remaining / remaining.sum(), self.scales / remaining.sum()
+        # Only past tasks that ran as long say anything about a begun one.
+        precedents = np.maximum(n_past * left / N_LEVELS, 1.0)
+        spreads = np.sqrt(np.maximum(square - mean**2, 0.0))
+        spreads[self.table[self.rows, self.starts] == self.table[self.rows, -1]] = (
+            0.0  # not rounding
+        )
+        of_mean = scales @ (spreads / np.sqrt(precedents))
+        # A task's own quantiles already allow for it, so only pairs of tasks count.
+        variance = math.log1p(of_mean**2) + (shares @ self.leverage) ** 2
+        return float(variance * max(1 - shares @ shares, 0.0))
+
+    def draw_totals(self, correlation: float, doubt: float, seed: int) -> Floats:
+        """Sorted, equally likely totals, with every two tasks' normal scores so correlated, each
+        times a lognormal factor whose mean is 1 and whose logarithm has the variance `doubt`.
+        """
         n_tasks = len(self.rows)
         if n_tasks == 1:
             return self.quantiles((np.arange(_N_NORMALS) + 0.5) / _N_NORMALS)[0]
@@ -74,7 +107,8 @@ class Outlook:
             return totals
 
         parts = map_threads(draw, spans(n_tasks, _DRAWS_A_CHUNK // n_draws))
-        return np.sort(np.maximum(np.sum(parts, axis=0) - self.spent.sum(), 0.0))
+        factors = np.exp(math.sqrt(doubt) * _mixed_normals(n_draws) - doubt / 2)
+        return np.sort(factors * np.maximum(np.sum(parts, axis=0) - self.spent.sum(), 0.0))
 
 
 @kernel

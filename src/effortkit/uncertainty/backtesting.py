@@ -1,6 +1,8 @@
 """Replay a log in time order, to see how often its forecasts would have held."""
 
+import dataclasses
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -111,7 +113,7 @@ def backtest(
     """
     actual, estimate = read_pairs(actual, estimate, order_by=order_by, completed=completed)
     n = len(actual)
-    batch = min(20, max(1, n // 20)) if batch is None else whole_number(batch, "batch", 1)
+    batch = default_batch(n) if batch is None else whole_number(batch, "batch", 1)
     levels = np.concatenate([central_levels(confidence), LEVELS])
     starts, ends, basis = _timeline(n, *read_spans(order_by, completed))
     order = np.argsort(starts, kind="stable")
@@ -147,6 +149,30 @@ def backtest(
         interval_score(each, np.concatenate(constant), confidence),
         basis,
     )
+
+
+def pool_backtests(runs: Sequence[Backtest]) -> Backtest:
+    """Backtests of several logs, with the same batch and confidence, as one."""
+    weights = [run.totals.n_forecasts for run in runs]
+
+    def pool(records: list[Record]) -> Record:
+        figures = [(*dataclasses.astuple(each)[1:-1], *each.held.values()) for each in records]
+        coverage, below, above, score, *held = np.average(figures, 0, weights).tolist()
+        count = sum(each.n_forecasts for each in records)
+        return Record(
+            count, coverage, below, above, score, dict(zip(records[0].held, held, strict=True))
+        )
+
+    return dataclasses.replace(
+        runs[0],
+        tasks=pool([run.tasks for run in runs]),
+        totals=pool([run.totals for run in runs]),
+        constant_score=float(np.average([run.constant_score for run in runs], weights=weights)),
+    )
+
+
+def default_batch(n_tasks: int) -> int:
+    return min(20, max(1, n_tasks // 20))
 
 
 def interval_score(actual: Floats, intervals: Floats, confidence: float) -> float:

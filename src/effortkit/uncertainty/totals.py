@@ -2,13 +2,16 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from .._checks import Floats, as_floats, fraction
 from .._plotting import axes
+from .._random import Rng, generator
 from .._render import Table
 from .._results import Result
 from ._history import TIE_TOLERANCE
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PROMISES = (0.5, 0.8, 0.9)
+_N_SUMS = 2**14
 
 
 def tasks_needed(level: float) -> int:
@@ -103,11 +107,42 @@ class Total(Result):
         heights, edges = np.histogram(self.draws, 40, (low - margin, high + margin), weights=shares)
         ax.stairs(heights, edges, fill=True, color="C0", alpha=0.35)
         for level, style in zip(PROMISES, ("-", "--", ":"), strict=True):
-            ax.axvline(self.quantile(level), color="C0", ls=style, label=f"P{100 * level:.0f}")
+            value = self.quantile(level)
+            name = f"P{100 * level:.0f}: {value:,.{0 if value >= 100 else 1}f}"
+            ax.axvline(value, color="C0", ls=style, label=name)
         if budget is not None:
-            ax.axvline(budget, color="C1", label=f"budget: {self.chance_within(budget):.0%}")
-        ax.set(xlabel=f"Total effort of {self.n_tasks:,} tasks", ylabel="Chance")
+            ax.axvline(budget, color="C1", label=f"budget: {self.chance_within(budget):.0%} chance")
+        tasks = f"{self.n_tasks:,} task{'s' * (self.n_tasks > 1)}"
+        ax.set(xlabel=f"Total effort of {tasks}", ylabel="Chance")
         ax.yaxis.set_major_formatter("{x:.0%}")
         ax.locator_params(axis="x", nbins=5)
         ax.legend()
         return ax
+
+
+def add_totals(totals: Sequence[Total], rng: Rng = 0) -> Total:
+    """The sum of totals that came from different track records.
+
+    What moves the tasks of one total together is taken to move those of the others too.
+    """
+    if len(totals) == 1:
+        return totals[0]
+    random = generator(rng)
+    shared, draws = random.standard_normal(_N_SUMS), np.zeros(_N_SUMS)
+    for total in totals:
+        part = total.correlation * total.n_tasks / (1 + total.correlation * (total.n_tasks - 1))
+        own = random.standard_normal(_N_SUMS)
+        levels = ndtr(math.sqrt(part) * shared + math.sqrt(1 - part) * own)
+        draws += total.draws[
+            np.minimum(levels * len(total.draws), len(total.draws) - 1).astype(int)
+        ]
+    draws.sort()
+    draws.flags.writeable = False
+    counts = [total.n_tasks for total in totals]
+    return Total(
+        draws,
+        sum(total.estimate for total in totals),
+        sum(counts),
+        sum(total.n_past for total in totals),
+        float(np.average([total.correlation for total in totals], weights=counts)),
+    )

@@ -19,7 +19,7 @@ from .._checks import (
     whole_number,
 )
 from .._random import Rng, draw_seed
-from ._drift import ErrorSeries
+from ._drift import NO_STEP, ErrorSeries
 from ._history import log_ratios, read_pairs, read_times
 from ._outlook import Outlook
 from ._ratios import RatioTables, SizeEffect
@@ -28,7 +28,7 @@ from .totals import PROMISES, Total, central_levels, read_levels
 LEAST_TASKS = 5
 MOST_TASKS = 20_000
 _SHORTEST_HALF_LIFE = 25  # keeps 2^(MOST_TASKS / half-life) finite
-_FAR = 2.0  # times the largest past estimate
+FAR = 2.0  # times the largest past estimate
 
 
 class TrackRecord:
@@ -36,21 +36,23 @@ class TrackRecord:
 
     A task's effort is its estimate times a ratio, actual / estimate, taken from past tasks of a
     like size; ties (a ratio of exactly 1) keep their share. Newer tasks count for more when that
-    would have foreseen the history better. In a total, the tasks' errors are correlated as much
-    as past runs of that many tasks were, and by the doubt that a short history leaves.
+    would have foreseen the history better, or when the latest ones show a sudden change. In a
+    total, the tasks' errors are correlated as much as past runs of that many tasks were, and all
+    share the doubt that a short history leaves.
 
     Estimates may be in another unit than actuals, such as story points. Forecasts are in the
     unit of the actuals.
 
     Parameters
     ----------
-    half_life : after how many newer tasks a task counts half. None chooses it from the history;
-        ``math.inf`` never forgets.
+    half_life : after how many newer tasks a task counts half. None chooses it from the history,
+        and looks for a sudden change; ``math.inf`` never forgets.
     random_state : seeds the simulation of totals.
 
     Attributes
     ----------
     n_tasks_ : how many tasks were learnt from: the newest 20,000 at most.
+    largest_estimate_ : of those tasks. A new one of over twice that gets a warning.
     half_life_ : the half-life in use.
 
     Examples
@@ -86,9 +88,10 @@ class TrackRecord:
         sizes, ratios = np.log(self._estimates), log_ratios(actual[newest], self._estimates)
         effect = SizeEffect(sizes, ratios)
         self._errors = ErrorSeries(effect.remove(sizes, ratios))
-        self.n_tasks_ = len(sizes)
+        self.n_tasks_, self.largest_estimate_ = len(sizes), float(self._estimates.max())
         self.half_life_ = half_life or self._errors.choose_half_life()
-        self._tables = RatioTables(sizes, ratios, effect, self.half_life_)
+        self._step = NO_STEP if half_life else self._errors.find_step(self.half_life_)
+        self._tables = RatioTables(sizes, ratios, effect, self.half_life_, self._step.weights)
         return self
 
     def predict(self, estimates: Any, *, spent: Any = None) -> Floats:
@@ -117,9 +120,9 @@ class TrackRecord:
         outlook, estimate = self._look_ahead(estimates, spent)
         n_tasks = len(outlook.rows)
         together = self._errors.correlation(self.half_life_, n_tasks)
-        # What the history has wrong by chance, it has wrong for all new tasks alike.
-        correlation = together + (1 - together) / self._tables.n_behind_totals
-        draws = outlook.draw_totals(correlation, self._seed)
+        correlation = together + (1 - together) * min(self._step.variance, 0.9)
+        doubt = outlook.doubt(self._tables.n_behind_totals)
+        draws = outlook.draw_totals(correlation, doubt, self._seed)
         draws.flags.writeable = False
         return Total(draws, estimate, n_tasks, self.n_tasks_, correlation)
 
@@ -143,8 +146,8 @@ class TrackRecord:
         require_finite(spent, "spent")
         if (spent < 0).any():
             raise ValueError(f"spent is negative in {describe_rows(spent < 0)}")
-        largest = self._estimates.max()
-        if n_far := int((estimates > _FAR * largest).sum()):
+        largest = self.largest_estimate_
+        if n_far := int((estimates > FAR * largest).sum()):
             warnings.warn(
                 f"{n_far:,} of the new estimates {'is' if n_far == 1 else 'are'} more than twice "
                 f"the largest past one ({largest:g}); the largest past tasks stand in",
