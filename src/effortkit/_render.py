@@ -46,7 +46,7 @@ class Table:
 
     def to_text(self) -> str:
         parts = [self.title, self._tabulate("simple", str), *self.notes]
-        return "\n".join(_printable(part) for part in parts if part)
+        return "\n".join(printable(part) for part in parts if part)
 
     def to_markdown(self) -> str:
         def escape(text: str) -> str:
@@ -106,7 +106,7 @@ def _one_line(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Without the control characters that a terminal would obey."""
     return "\n".join(map(_one_line, text.split("\n")))
 

@@ -175,3 +175,13 @@ def test_real_files(run, public_data, name, options, rows, expected):
     (scores,) = document["estimates"].values()
     assert document["rows_used"] == rows
     assert {name: scores[name]["value"] for name in expected} == pytest.approx(expected, abs=5e-4)
+
+
+def test_a_columns_unit_can_be_given(run):
+    text = "estimate,actual\n1,90\n2,120\n3,150\n"
+    assert "--unit" in run("score", "-", input=text).stderr
+    units = "--unit", "estimate=hours", "--unit", "actual=minutes"
+    result = run.json("score", "-", *units, input=text)
+    assert result["unit"] == "hours"
+    assert result["estimates"]["estimate"]["mae"]["value"] == pytest.approx(1 / 3)
+    assert run("score", "-", "--unit", "hours", input=text).exit_code == 2

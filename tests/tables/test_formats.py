@@ -113,3 +113,12 @@ def test_parquet(tmp_path):
     day, at = pd.Timestamp("2024-01-02"), pd.Timestamp("2024-01-02 08:00")
     assert table.iloc[0].tolist() == ["NA", day, at, 2.5, 1.5, 1.13, 1]
     assert table.attrs["units"] == {"estimate": "hours", "actual": "hours"}
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "% remark\n"])
+def test_plain_arff_rows_read_like_any_others(gap):
+    head = "@relation r\n@attribute team {a,b}\n@attribute effort real\n@data\n"
+    table = ek.read_table(io.StringIO(f"{head}a,1.130\n{gap}?,2\nb,?\n\n"))
+    assert table["team"].isna().tolist() == [False, True, False]
+    np.testing.assert_array_equal(table["effort"], [1.13, 2, np.nan])
+    assert line_numbers(table)[-1] == 7 + bool(gap)

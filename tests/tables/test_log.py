@@ -154,7 +154,7 @@ def test_different_units_are_brought_to_hours():
 def test_a_column_without_a_unit_follows_the_other_only_if_its_values_fit():
     assert "Took 'estimate'" in load("estimate,actual\n2,1:30\n").notes[0]
     for text in ("estimate,actual\n90,1:30\n", "estimate,Time Spent\n7200,5400\n"):
-        with pytest.raises(ValueError, match="Put its unit in its name"):
+        with pytest.raises(ValueError, match="units seem to differ"):
             load(text)
     assert load("estimate (seconds),Time Spent\n7200,5400\n").estimate[0] == 2
 
@@ -183,3 +183,57 @@ def test_any_data_frame_will_do():
     with pytest.raises(ValueError, match="row 9, column 'estimate': 'x' is not a number"):
         estimate_log(table)
     assert estimate_log(table.assign(estimate=[1, 2])).skipped == {"no actual": 1}
+
+
+# Each holds the same two finished tasks, and perhaps others that must be skipped.
+EXPORTS = {
+    "Redmine": "#,Status,Estimated time,Total estimated time,Spent time,Total spent time\n"
+    "1,Closed,4,14,5,15\n2,Resolved,8,8,10,10\n3,Feedback,3,3,1,1\n",
+    "Redmine in German": "Status;Geschätzter Aufwand;Aufgewendete Zeit\n"
+    "Erledigt;4,00;5,00\nGelöst;8,00;10,00\nNeu;3;1\nAbgewiesen;3;1\n",
+    "Redmine in French": "Statut;Temps estimé;Temps passé\nFermé;4;5\nRésolu;8;10\nNouveau;3;1\n",
+    "Jira in German": "Ursprüngliche Schätzung,Verbleibende Schätzung,Benötigte Zeit\n"
+    "14400,0,18000\n28800,0,36000\n",
+    "Jira's categories": "Status,Status Category,Resolution,Original Estimate,Time Spent\n"
+    "Live,Done,,4,5\nReady to ship,Done,,8,10\nDev Complete,In Progress,,3,1\n"
+    "Closed,Done,Incomplete,3,1\nCancelled,Done,,3,1\n",
+    "ClickUp": "Time Estimated,Time Estimated Text,Time Spent,Time Spent Text\n"
+    "14400000,4 h,18000000,5 h\n28800000,8 h,36000000,10 h\n",
+    "YouTrack": "State,Estimation,Spent time\nFixed,4h,5h\nFixed,1d,1d 2h\nCan't Reproduce,1h,1h\n",
+    "Rally": "Schedule State,Estimate,Actuals\nAccepted,4,5\nCompleted,8,10\nDefined,3,1\n",
+    "Spanish": "Estado;Horas estimadas;Horas reales\nFinalizada;4;5\nHecho;8;10\nEn progreso;3;1\n",
+    "stages": "Stage,Estimate,Actual\nDone,4,5\nClosed (no review),8,10\nIn progress,3,1\n",
+    "phases": "Stage,Estimate,Actual\nDevelopment,4,5\nTesting,8,10\n",
+    "ticks": "Done?,Estimate,Actual\n✓,4,5\n✅,8,10\n,3,1\n",
+    "progress": "Progress,Estimate,Actual\n100%,4,5\n100%,8,10\n20%,3,1\n",
+    "money": "Budget ($),Estimated hours,Actual hours\n400,4,5\n800,8,10\n",
+    "a unit for each row": "Estimate,Actual,Unit\n4,5,hours\n480,600,min\n",
+    "a unit for each value": "Estimate,Estimate unit,Actual (h)\n240,minutes,5\n8,h,10\n",
+}
+
+
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_tables_as_teams_keep_them(kind):
+    log = load(EXPORTS[kind])
+    assert (log.estimate[log.used].tolist(), log.actual[log.used].tolist()) == ([4, 8], [5, 10])
+
+
+def test_values_that_betray_another_unit_are_refused_until_it_is_given():
+    text = "Plan (PT),Ist (h)\n0.5,5\n1,10\n1,8\n"
+    with pytest.raises(ValueError, match=r"'Plan .PT.' is typically 0.1 times.*--unit"):
+        load(text)
+    assert load(text, units={"plan pt": "d"}, hours_per_day=8).estimate.tolist() == [4, 8, 8]
+    assert load(text, units={"plan pt": "hours"}).estimate.tolist() == [0.5, 1, 1]
+    with pytest.raises(ValueError, match="units seem to differ"):
+        load("estimate,actual\n1,60\n2,90\n3,200\n")
+    with pytest.raises(ValueError, match="Did you mean 'days'"):
+        load(text, units={"plan pt": "dais"})
+
+
+def test_one_poor_model_is_no_sign_of_another_unit():
+    assert load("actual,model_1,model_2\n1,1,99\n2,3,99\n3,3,999\n", several=True).rows_used == 3
+
+
+def test_an_estimate_whose_gaps_cost_rows_is_named():
+    log = load("actual,estimate,revised estimate\n1,1,\n2,3,2\n", several=True)
+    assert "'revised estimate' is empty in 1 row" in log.notes[0]

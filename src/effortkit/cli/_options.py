@@ -78,6 +78,8 @@ class Reader:
 
     def read(self, path: str | None, bundled: str = "mobile38") -> "pd.DataFrame":
         """The table at `path`, or a bundled one. An ambiguous column stays text until used."""
+        from pyarrow import default_memory_pool
+
         from .. import datasets
         from ..tables import read_table
 
@@ -93,6 +95,7 @@ class Reader:
             hours_per_day=self.hours_per_day,
             ambiguous="keep",
         )
+        default_memory_pool().release_unused()  # the text, which is larger than the table
         for remark in table.attrs["notes"]:
             note(remark)
         return table
@@ -108,6 +111,7 @@ class LogSource:
     estimates: tuple[str, ...] = ()
     all_rows: bool = False
     finished: tuple[str, ...] = ()
+    units: tuple[tuple[str, str], ...] = ()
 
     def load(
         self, *, several: bool = False, points: bool = False, default_estimate: str = "model_1"
@@ -125,6 +129,7 @@ class LogSource:
             finished=self.finished,
             several=several,
             points=points,
+            units=dict(self.units),
             hours_per_day=self.reader.hours_per_day,
         )
         note(
@@ -134,6 +139,12 @@ class LogSource:
         for remark in [*log.notes, *[log.summary()] * bool(log.rows_skipped and log.rows_used)]:
             note(remark)
         return log
+
+
+def _split_units(_context: Any, _option: Any, given: tuple[str, ...]) -> tuple[Any, ...]:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("write it as COL=UNIT, such as Estimate=days")
+    return tuple(each.rpartition("=")[::2] for each in given)
 
 
 _READING_OPTIONS = [
@@ -159,6 +170,14 @@ _LOG_OPTIONS = [
     click.option("--all-rows", is_flag=True, help="Also use open and cancelled work."),
     click.option(
         "--finished", metavar="STATUS", multiple=True, help="One more status that means finished."
+    ),
+    click.option(
+        "--unit",
+        "units",
+        metavar="COL=UNIT",
+        multiple=True,
+        callback=_split_units,
+        help="A column's unit, such as Estimate=days, where its name does not say.",
     ),
 ]
 

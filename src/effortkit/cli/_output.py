@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._render import Table, _printable
+from .._render import Table, printable
 
 if TYPE_CHECKING:
     from ..tables import EstimateLog
@@ -19,7 +19,7 @@ FORMATS = ("table", "json", "csv", "markdown", "latex")
 
 def note(text: str) -> None:
     """One remark on standard error."""
-    click.echo(_printable(text), err=True)
+    click.echo(printable(text), err=True)
 
 
 def emit(output_format: str, tables: Sequence[Table], document: Mapping[str, Any]) -> None:

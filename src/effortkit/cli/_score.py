@@ -79,11 +79,10 @@ class _Scorer:
         """The part of the JSON for one set of rows."""
         from ..metrics import sig_correction
 
-        actual = self.log.actual[rows]
         part: dict[str, Any] = {"rows_used": len(rows), "estimates": {}, "pile_up": {}}
         for name, column in self.log.estimates.items():
-            estimate = column[rows]
             part["estimates"][name] = self._intervals(name, rows, self.measures, undefined)
+            actual, estimate = self.log.actual[rows], column[rows]
             exact = actual == estimate
             if (count := int(exact.sum())) >= max(_PILE_UP_ROWS, _PILE_UP_SHARE * len(rows)):
                 part["pile_up"][name] = {

@@ -1,10 +1,13 @@
 """Weka's ARFF format as columns of text."""
 
+import io
 import re
 
 import numpy as np
 
-from ._cells import TextTable, as_cells
+from .._checks import Ints
+from ._cells import Cells, TextTable, as_cells
+from ._delimited import parse_lines
 from ._layout import unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -21,24 +24,14 @@ def read_arff(data: bytes) -> TextTable:
     """The table in UTF-8 text. Categories that are written as numbers are read as numbers."""
     names: list[str] = []
     kinds: list[str] = []
-    cells: list[str | None] = []
-    lines: list[int] = []
-    data_line = 0
-    for number, raw in enumerate(data.splitlines(), 1):
-        line = raw.decode().strip()
-        if not line or line[0] == "%":
-            continue
-        if line[:5].lower() == "@data":
-            if data_line:
-                raise ValueError(
-                    f"it has two @data blocks, on lines {data_line} and {number}. "
-                    "Save each table in a file of its own"
-                )
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    start = data_line = 0
+    for number, raw in enumerate(text, 1):
+        start += len(raw.encode())
+        if raw.strip()[:5].lower() == "@data":
             data_line = number
-        elif data_line and line[0] != "@":
-            cells += _split(line, len(names), number)
-            lines.append(number)
-        elif not data_line and (attribute := _ATTRIBUTE.match(line)):
+            break
+        if attribute := _ATTRIBUTE.match(raw.strip()):
             names.append(_unquote(attribute[1]))
             kinds.append(attribute[2].lower())
     if not (names and data_line):
@@ -46,14 +39,35 @@ def read_arff(data: bytes) -> TextTable:
     if any(kind.startswith("relational") for kind in kinds):
         raise ValueError("relational ARFF attributes cannot be read as one table")
 
-    width = len(names)
+    columns, lines = _read_rows(data[start:], len(names), data_line)
     return TextTable(
         unique_names(names),
-        [as_cells(cells[i::width]) for i in range(width)],
-        np.array(lines, dtype=np.int64),
-        marks=dict.fromkeys(range(width), "."),
+        columns,
+        lines,
+        marks=dict.fromkeys(range(len(names)), "."),
         texts={i for i, kind in enumerate(kinds) if kind.startswith("string")},
     )
+
+
+def _read_rows(body: bytes, width: int, data_line: int) -> tuple[list[Cells], Ints]:
+    """The columns below the @data line, and each row's line."""
+    if not any(mark in body for mark in b"'\"%\t{@ "):  # then it is plain CSV
+        columns = parse_lines(body.rstrip(), ",", width, empty=("", "?"))
+        if columns and not all(cells.null_count for cells in columns):  # or a line may be blank
+            return columns, data_line + 1 + np.arange(len(columns[0]))
+    cells: list[str | None] = []
+    lines = []
+    for number, raw in enumerate(body.splitlines(), data_line + 1):
+        line = raw.decode().strip()
+        if line[:5].lower() == "@data":
+            raise ValueError(
+                f"it has two @data blocks, on lines {data_line} and {number}. "
+                "Save each table in a file of its own"
+            )
+        if line and line[0] not in "%@":
+            cells += _split(line, width, number)
+            lines.append(number)
+    return [as_cells(cells[i::width]) for i in range(width)], np.array(lines, np.int64)
 
 
 def _split(line: str, width: int, number: int) -> list[str | None]:

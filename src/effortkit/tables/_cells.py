@@ -85,9 +85,10 @@ def text_blocks(cells: Cells) -> Iterator[bytes]:
 
 
 def tidy(cells: Any) -> Any:
-    """Lower case, plain digits and spaces, nothing at either end, and null for "no value"."""
+    """Lower case, unaccented, trimmed, with plain digits and spaces; null for "no value"."""
     if pc.all(pc.string_is_ascii(cells)).as_py() is False:
-        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\N{MINUS SIGN}", "-")
+        cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKD"), r"\p{Mn}", "")
+        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     return pc.if_else(pc.is_in(cells, options=_AMONG_MISSING), NULL, cells)
 

@@ -85,6 +85,10 @@ def convert_coded_numbers(columns: Any, units: dict[str, str]) -> list[str]:
         if (dates := dates_in_numbers(name, values)) is not None:
             columns[name] = dates
             notes.append(f"Read the numbers in {name!r} as dates.")
+    # ClickUp writes milliseconds, and beside them the same as words.
+    for name in [name for name in numbers if units.get(f"{name} Text") == "hours"]:
+        columns[name], units[name] = numbers.pop(name) / 3_600_000, "hours"
+        notes.append(f"Turned milliseconds into hours in {name!r}.")
     if in_seconds := jira_second_columns(numbers, list(columns)):
         for name in in_seconds:
             columns[name], units[name] = numbers[name] / 3600, "hours"

@@ -14,20 +14,20 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTHS = [
     "jan january januar janv janvier ene enero",
-    "feb february februar févr février febrero",
-    "mar march mär märz mrz mars marzo",
+    "feb february februar fevr fevrier febrero",
+    "mar march marz mrz mars marzo",
     "apr april avr avril abr abril",
     "may mai mayo",
     "jun june juni juin junio",
     "jul july juli juil juillet julio",
-    "aug august août ago agosto",
+    "aug august aout ago agosto",
     "sep sept september septembre septiembre",
     "oct october okt oktober octobre octubre",
     "nov november novembre noviembre",
-    "dec december dez dezember déc décembre dic diciembre",
+    "dec december dez dezember decembre dic diciembre",
 ]
 _MONTH_NUMBERS = {name: i + 1 for i, names in enumerate(_MONTHS) for name in names.split()}
-_FIELD = r"\d{1,4}|[a-zäéû]{3,10}"
+_FIELD = r"\d{1,4}|[a-z]{3,10}"
 _PARTS = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>{_FIELD})(?:st|nd|rd|th)?(?P<separator>[-/. ]) ?"

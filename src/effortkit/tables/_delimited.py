@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import chardet
+import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,20 +20,17 @@ from ._layout import HEAD_ROWS, find_header, lay_out, without_blank_columns
 from .names import counted
 
 _DELIMITERS = ",;\t|"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_FIRST_LINES = re.compile(rb"(?:\s*+[^\r\n]+){0,20}")
 _BATCH_ROWS = 20_000
 _LONGEST_CELL = 2**30
 
 
 def as_utf8(data: bytes) -> bytes:
     """Text in any of the usual encodings, as UTF-8 without a byte-order mark."""
-    if data.isascii() and b"\0" not in data[:4]:
-        return data
-    import chardet
-
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     try:
-        return data.decode(found or "utf-8").removeprefix("\ufeff").encode()
+        return data.decode(found["encoding"] or "utf-8").encode()
     except UnicodeError:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252") from None
 
@@ -40,9 +39,8 @@ def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
     """The table in UTF-8 text."""
     if re.match(rb"(?i)\s*<(?:!doctype|html|table|\?xml)", data):
         raise ValueError("it is HTML or XML, whatever its name. Save it as CSV or XLSX")
-    declared = re.match(rb'"?sep=([ -~\t])"?[,;\t]*\r?\n', data)
-    delimiter = delimiter or (declared[1].decode() if declared else _find_delimiter(data))
-    records = _records(data, 1 + bool(declared), delimiter)
+    delimiter = delimiter or _find_delimiter(data)
+    records = _records(data, 1, delimiter)
     filled = (record for record in records if any(cell.strip() for cell in record[2]))
     head = list(itertools.islice(filled, HEAD_ROWS))
     if not head:
@@ -61,15 +59,9 @@ def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
 
 
 def _find_delimiter(data: bytes) -> str:
-    lines = [line for line in data[:100_000].decode(errors="ignore").splitlines() if line.strip()]
-    text = "\n".join(lines[:40]).replace("\0", "")
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
-    if len(present) < 2:
-        return present[0] if present else ","
-    import clevercsv
-
-    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else max(present, key=text.count)
+    head = _FIRST_LINES.findall(data[:20_000])[0].decode(errors="ignore").replace("\0", "")
+    dialect = clevercsv.Detector().detect(head, delimiters=list(_DELIMITERS))
+    return getattr(dialect, "delimiter", "") or ","  # a single column has none
 
 
 def _records(data: bytes, first_line: int, delimiter: str) -> Iterator[tuple[int, int, list[str]]]:
@@ -88,18 +80,14 @@ def _records(data: bytes, first_line: int, delimiter: str) -> Iterator[tuple[int
         start = first_line + reader.line_num
 
 
-def _parse_regular(
-    data: bytes, first_line: int, delimiter: str, width: int
-) -> tuple[list[Cells], Ints, list[str]] | None:
-    """The quick way, for rows that are all as wide as the header and take a line each."""
-    start = 0
-    for line_end in itertools.islice(re.finditer(rb"\r\n?|\n|\Z", data), first_line - 1):
-        start = line_end.end()
+def parse_lines(
+    data: Any, delimiter: str, width: int, has_quotes: bool = False, empty: tuple[str, ...] = ("",)
+) -> list[Cells] | None:
+    """The columns as Arrow splits them; None unless every row has `width` cells."""
     names = [str(i) for i in range(width)]
-    has_quotes = data.find(b'"', start) >= 0
     try:
-        columns = pyarrow.csv.read_csv(
-            pa.py_buffer(data)[start:],
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(data),
             pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=has_quotes
@@ -107,29 +95,48 @@ def _parse_regular(
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
+                null_values=list(empty),
                 strings_can_be_null=True,
             ),
         ).columns
     except pa.ArrowInvalid:
         return None
-    if has_quotes and any(map(_is_irregular, columns)):
+
+
+def _parse_regular(
+    data: bytes, first_line: int, delimiter: str, width: int
+) -> tuple[list[Cells], Ints, list[str]] | None:
+    """The quick way, for rows that are all as wide as the header."""
+    start = 0
+    for line_end in itertools.islice(re.finditer(rb"\r\n?|\n|\Z", data), first_line - 1):
+        start = line_end.end()
+    has_quotes = data.find(b'"', start) >= 0
+    columns = parse_lines(memoryview(data)[start:], delimiter, width, has_quotes)
+    if columns is None:
         return None
-    return columns, np.arange(first_line, first_line + len(columns[0])), []
+    lines = np.arange(first_line, first_line + len(columns[0]))
+    if not has_quotes:
+        return columns, lines, []
+    # A quote that is never closed swallows the rest of the file into the last cell.
+    if matches(columns[-1][-1:], r".*[\r\n].*").any() or any(map(_has_stray_quotes, columns)):
+        return None
+    for cells in columns:
+        if any(b"\n" in block or b"\r" in block for block in text_blocks(cells)):
+            breaks = pc.fill_null(pc.count_substring_regex(cells, r"\r\n?|\n"), 0)
+            lines[1:] += np.cumsum(breaks)[:-1]
+    return columns, lines, []
 
 
-def _is_irregular(cells: Cells) -> bool:
-    """Whether a cell has several lines, or a quote that Arrow took for text."""
-    blocks = list(text_blocks(cells))
-    if any(b"\n" in block or b"\r" in block for block in blocks):
-        return True
-    return any(b'"' in block for block in blocks) and bool(matches(cells, ' +".*').any())
+def _has_stray_quotes(cells: Cells) -> bool:
+    """Whether Arrow took a quote for text, because a space stands before it."""
+    has_quotes = any(b'"' in block for block in text_blocks(cells))
+    return has_quotes and bool(matches(cells, ' +".*').any())
 
 
 def _parse_irregular(
     data: bytes, first_line: int, delimiter: str, header: list[str]
 ) -> tuple[list[Cells], Ints, list[str]]:
-    """For rows of other widths, cells of several lines and spaces before quotes."""
+    """For rows of other widths, and spaces before quotes."""
     width = len(header)
     batches: list[Any] = []
     starts: list[int] = []

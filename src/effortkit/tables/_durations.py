@@ -30,6 +30,8 @@ DURATION = re.sub(r"\?P<\w+>", "?:", f"{_WORDS}|{_CLOCK}")
 
 _JIRA_TIMES = re.compile(
     r"(σ|aggregate)?(timespent|(time)?originalestimate|remainingestimate|timeestimate)\d*"  # noqa: RUF001
+    r"|timeestimated|timelogged|(ursprungliche|verbleibende)schatzung|benotigtezeit"
+    r"|estimation(originale|restante)|tempsconsacre"
 )
 
 

@@ -154,7 +154,7 @@ def _empty_rows(columns: list[Cells]) -> Mask:
 def _is_units(row: Sequence[str]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
     return bool(filled) and all(
-        re.fullmatch(r"[-\N{EN DASH}\N{EM DASH}]+|\(\D*\)|\[\D*\]", cell)
+        re.fullmatch(r":?[-\N{EN DASH}\N{EM DASH}]+:?|\(\D*\)|\[\D*\]", cell)
         or (name_words(cell) and _UNIT_ROW_WORDS.issuperset(name_words(cell)))
         for cell in filled
     )

@@ -17,27 +17,43 @@ UNKNOWN, FINISHED, OPEN, CANCELLED = range(4)
 
 _STATUS_COLUMNS = (
     "status statuscode state issuestatus taskstatus projectstatus currentstatus workflowstate "
-    "statuscategory estado statut"
+    "currentstate schedulestate statusname taskstate estado statut etat stato situacao статус"
 )
-_FLAG_COLUMNS = "done isdone finished isfinished completed iscompleted complete closed resolved"
+_FLAG_COLUMNS = (
+    "done isdone finished isfinished completed iscompleted complete closed resolved "
+    "erledigt fertig abgeschlossen"
+)
+_SHARE_COLUMNS = (
+    "%complete %completed %done percentcomplete percentdone complete% done% %workcomplete "
+    "%erledigt %realise progress% %progress progress fortschritt"
+)
 _CANCELLED_WORDS = vocabulary(
     "cancelled canceled cancel abandoned aborted rejected declined withdrawn dropped removed "
     "duplicate obsolete invalid wont won wontfix wontdo discarded scrapped terminated "
-    "abgebrochen storniert annule cancelado"
+    "abgebrochen storniert abgewiesen abgelehnt annule annulee rejete cancelado cancelada "
+    "rechazada rejeitada geannuleerd annullato отменено отменена отклонена"
 )
-_CANCELLED_NAMES = vocabulary("cannotreproduce notabug notaproblem notplanned outofscope")
+_CANCELLED_NAMES = vocabulary(
+    "cannotreproduce cantreproduce notabug notaproblem notplanned outofscope"
+)
 _OPEN_WORDS = vocabulary(
     "open opened reopened new todo backlog progress inprogress doing wip started active ongoing "
     "pending waiting awaiting blocked hold paused deferred postponed planned planning ready review "
     "testing test qa development selected draft estimated proposed triage assigned not "
-    "unresolved unfinished incomplete partially offen arbeit bearbeitung ouvert cours abierto curso"
+    "unresolved unfinished incomplete partially offen arbeit bearbeitung ouvert cours abierto "
+    "curso neu nicht nouveau faire nueva pendiente progreso andamento bezig corso работе unstarted"
 )
 _FINISHED_WORDS = vocabulary(
     "done closed resolved finished complete completed released delivered shipped deployed fixed "
-    "verified invoiced erledigt fertig geschlossen abgeschlossen termine ferme terminado cerrado"
+    "verified invoiced erledigt fertig geschlossen abgeschlossen termine ferme terminado cerrado "
+    "gelost resolu resolue terminee fermee terminada cerrada resuelta resuelto finalizado "
+    "finalizada hecho completado concluido concluida afgerond gereed klaar completato chiuso "
+    "fatto готово закрыта закрыт решена выполнено выполнена"
 )
-_FLAGS = dict.fromkeys(("yes", "y", "true", "1", "x"), FINISHED) | dict.fromkeys(
-    ("no", "n", "false", "0", name_key(EMPTY_LABEL)), OPEN
+_ENDINGS = vocabulary("closed done resolved complete completed finished")  # as in "Closed, no QA"
+_TICKS = frozenset("✓✔✅☑")
+_FLAGS = dict.fromkeys(vocabulary("yes y true 1 x ja wahr oui si sim"), FINISHED) | dict.fromkeys(
+    (*vocabulary("no n false 0 nein falsch non nao"), name_key(EMPTY_LABEL)), OPEN
 )
 
 
@@ -55,15 +71,15 @@ def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
     `finished` names more statuses that mean finished.
     """
     states = np.full(len(table), UNKNOWN, np.int8)
-    status, completed = find_named(table, _STATUS_COLUMNS), find_completed(table)
+    status, completed = _find_status(table), find_completed(table)
     extra, notes = list(finished), []
     if status is not None:
         codes, labels = encode_labels(table[status])
         meanings = _meanings(labels, extra)
         if FINISHED not in meanings and 2 * np.count_nonzero(meanings) < len(labels) - 1:
             meanings = [UNKNOWN] * len(labels)  # not a workflow: a state may be New York
-        states = np.array(meanings, np.int8)[codes]
-        if completed is None and FINISHED in meanings and (states == UNKNOWN).any():
+        states = _under_categories(table, np.array(meanings, np.int8)[codes], bool(extra))
+        if completed is None and (states == FINISHED).any() and (states == UNKNOWN).any():
             unknown = [labels[code] for code in np.unique(codes[states == UNKNOWN])]
             notes.append(
                 f"Took {counted(int((states == UNKNOWN).sum()), 'row')} with the status "
@@ -79,8 +95,30 @@ def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
         states = np.where(states == UNKNOWN, _states_by_date(table[completed]), states)
     if (resolution := find_named(table, "resolution")) is not None:
         codes, labels = encode_labels(table[resolution])
-        states[np.array([_meaning(label) == CANCELLED for label in labels])[codes]] = CANCELLED
+        # As a resolution, Incomplete means that the request was.
+        undone = [_meaning(each) == CANCELLED or name_key(each) == "incomplete" for each in labels]
+        states[np.array(undone)[codes]] = CANCELLED
     return Progress(states == OPEN, states == CANCELLED, bool(states.any()), notes)
+
+
+def _find_status(table: pd.DataFrame) -> Any:
+    if (name := find_named(table, f"{_STATUS_COLUMNS} statuscategory")) is not None:
+        return name
+    # These may also hold phases, such as Testing, or sections of a board.
+    name = find_named(table, "stage column list bucket bucketname progress")
+    if name is None or table[name].dtype.kind in "iufM":
+        return None
+    return name if _ENDINGS.intersection(map(name_key, table[name].dropna().unique())) else None
+
+
+def _under_categories(table: pd.DataFrame, states: Any, keep_finished: bool) -> Any:
+    """Jira's Status Category explains a team's own statuses, but calls cancelled work done."""
+    if (name := find_named(table, "statuscategory")) is None:
+        return states
+    codes, labels = encode_labels(table[name])
+    categories = np.array([_meaning(label) for label in labels], np.int8)[codes]
+    settled = (categories == UNKNOWN) | (states == CANCELLED) | (states == FINISHED) & keep_finished
+    return np.where(settled, states, categories)
 
 
 def _states_by_date(completed: pd.Series) -> Any:
@@ -98,6 +136,8 @@ def _meanings(labels: list[str], finished: list[str]) -> list[int]:
         if name_key(status) not in keys:
             raise ValueError(f"no row has the status {status!r}. {suggest(status, labels[:-1])}")
     named = set(map(name_key, finished))
+    if {"closed", "done", "fixed", "resolved"}.isdisjoint(keys):
+        named.add("accepted")  # the last state in Rally and Pivotal, but an early one in Trac
     return [
         FINISHED if key in named else _meaning(label)
         for key, label in zip(keys, labels, strict=True)
@@ -108,6 +148,8 @@ def _meaning(label: str) -> int:
     words = {*name_words(label), name_key(label)}
     if words & (_CANCELLED_WORDS | _CANCELLED_NAMES) and label.lower() != "won":
         return CANCELLED
+    if _ENDINGS.intersection(name_words(label)[:1]) or not _TICKS.isdisjoint(label):
+        return FINISHED
     if words & _OPEN_WORDS:
         return OPEN
     return FINISHED if words & _FINISHED_WORDS else UNKNOWN
@@ -118,10 +160,12 @@ def _flags(table: pd.DataFrame) -> Any:
     name = find_named(table, _FLAG_COLUMNS)
     if name is not None and table[name].dtype.kind != "M":
         codes, labels = encode_labels(table[name])
-        if all(name_key(label) in _FLAGS for label in labels):
-            return np.array([_FLAGS[name_key(label)] for label in labels], np.int8)[codes]
-    name = find_named(table, "%complete %done percentcomplete percentdone complete% done%")
+        keys = ["yes" if _TICKS.intersection(label) else name_key(label) for label in labels]
+        if all(key in _FLAGS for key in keys):
+            return np.array([_FLAGS[key] for key in keys], np.int8)[codes]
+    name = find_named(table, _SHARE_COLUMNS)
     if name is not None and table[name].dtype.kind in "if":
         whole = 100 if table[name].max() > 1 else 1
-        return np.where(table[name] >= whole, FINISHED, OPEN)
+        if "%" in name_key(name) or "percent" in name_key(name) or table[name].max() == whole:
+            return np.where(table[name] >= whole, FINISHED, OPEN)
     return None

@@ -1,6 +1,6 @@
 """A table seen as a log of estimates: which rows can be scored, and why the others cannot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._checks import Floats, Ints, Mask
 from . import roles
 from ._status import classify
-from ._units import unify_units
+from ._units import stated_units, unify_units
 from .columns import (
     date_column,
     encode_labels,
@@ -191,6 +191,7 @@ def estimate_log(
     finished: Iterable[str] = (),
     several: bool = False,
     points: bool = False,
+    units: Mapping[Any, str] | None = None,
     hours_per_day: float | None = None,
 ) -> EstimateLog:
     """Find the actuals and estimates in a table, and sort its rows into usable and not.
@@ -202,6 +203,7 @@ def estimate_log(
     finished : statuses that mean finished, besides Done, Closed, Resolved and the like.
     several : allow more than one estimate column, and models' estimates below zero.
     points : let story points stand in where there is no other estimate.
+    units : column -> "hours", "days" and so on, where the names do not say.
     hours_per_day : needed when one column is in days and another in hours.
 
     Examples
@@ -224,13 +226,16 @@ def estimate_log(
         if (negative := amounts[name] < 0).any():
             row = int(np.argmax(negative))
             raise ValueError(f"{locate(table, row, name)}: {amounts[name][row]:g} is below zero")
-    unit = unit_of(table, actual)
-    in_points = points and unit != "points" and unit_of(table, names[0]) == "points"
-    unit, notes = (unit, []) if in_points else unify_units(table, amounts, hours_per_day)
+    stated = stated_units(table, units)
+    unit, estimate_unit = (stated.get(name) or unit_of(table, name) for name in (actual, names[0]))
+    in_points = points and unit != "points" and estimate_unit == "points"
+    unit, notes = (unit, []) if in_points else unify_units(table, amounts, stated, hours_per_day)
 
     progress = classify(table, _as_list(finished))
     has_actual = amounts[actual] > 0
-    has_estimate = np.all([np.abs(amounts[name]) > 0 for name in names], axis=0)
+    filled = {name: np.abs(amounts[name]) > 0 for name in names}
+    has_estimate = np.all(list(filled.values()), axis=0)
+    notes += _gaps_among_rivals(filled, has_actual)
     reasons = {} if all_rows else {"cancelled": progress.cancelled, "still open": progress.open}
     used, skipped = np.ones(len(table), bool), {}
     for reason, rows in (
@@ -260,6 +265,17 @@ def time_key(dates: Dates) -> Floats:
     """Dates as numbers in the same order, with the missing ones last."""
     seconds = (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return np.nan_to_num(seconds, nan=np.nanmax(seconds, initial=0) + 1)
+
+
+def _gaps_among_rivals(filled: dict[Any, Mask], has_actual: Mask) -> list[str]:
+    """Names the estimates whose gaps cost the others rows."""
+    usable = has_actual & np.any(list(filled.values()), axis=0)
+    return [
+        f"{name!r} is empty in {counted(lost, 'row')} that another estimate has. All are scored "
+        "on the same rows; --estimate chooses fewer."
+        for name, own in filled.items()
+        if (lost := int(np.count_nonzero(usable & ~own)))
+    ]
 
 
 def _as_list(names: Iterable[Any] | str) -> list[Any]:

@@ -28,17 +28,18 @@ _UNIT_OF_WORD = {
     for unit, words in {
         "seconds": "s sec secs second seconds sekunden",
         "minutes": "min mins minute minutes minuten",
-        "hours": "h hr hrs hour hours ph manhours personhours std stunden heures horas",
-        "days": "d day days pd md mandays persondays tage jours dias",
+        "hours": "h hr hrs hour hours ph manhours personhours std stunden heures horas uren часы",
+        "days": "d day days pd md mandays persondays tage jours dias dagen giorni",
         "weeks": "wk wks week weeks wochen",
-        "months": "month months manmonths personmonths monate",
+        "months": "mm pm month months manmonths personmonths monate",
         "points": "pts points sp storypoints",
     }.items()
     for word in words.split()
 }
 UNIT_WORDS = frozenset(_UNIT_OF_WORD)
+UNITS = tuple(dict.fromkeys(_UNIT_OF_WORD.values()))
 # Alone, these may be anything (estimate_min, model_d), so they count only in brackets.
-_SHORT_UNITS = vocabulary("s d min ph pd md sp std")
+_SHORT_UNITS = vocabulary("s d min ph pd md mm pm sp std")
 
 
 @lru_cache(maxsize=4096)

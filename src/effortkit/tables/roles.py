@@ -13,41 +13,55 @@ from .names import UNIT_WORDS, listed, name_key, name_words, vocabulary
 
 _ACTUAL = vocabulary(
     "actual actuals act real spent logged worked tracked booked observed true ist reel "
-    "istaufwand tatsachlich"
+    "istaufwand tatsachlich tatsachliche tatsachlicher aufgewendete gebucht gebuchte reelle "
+    "reelles reels consacre reales reais realizado realizadas werkelijk werkelijke besteed "
+    "bestede effettivo effettive consuntivo факт"
 )
 _VAGUELY_ACTUAL = vocabulary("act real true")  # "real time" is a kind of system
-_ACTUAL_NAMES = vocabulary("completedwork timetaken hourstaken")
+_ACTUAL_NAMES = vocabulary(
+    "completedwork timetaken hourstaken benotigtezeit tempspasse tiempodedicado"
+)
 _ESTIMATE = vocabulary(
     "estimate estimates estimated estimation est estim predicted prediction pred forecast "
     "forecasted model planned plan budget budgeted baseline expected guess quoted soll sollaufwand "
-    "schatzung geschatzt estime estimado estimacion"
+    "planaufwand schatzung geschatzt geschatzte geschatzter geplant geplante geplanter estimee "
+    "estimees estimes estime prevu prevue estimado estimada estimados estimadas estimacion "
+    "estimativa previsto previstas geschat geschatte schatting begroot stima stimato stimate "
+    "оценка план"
 )
 _EFFORT = vocabulary("effort efforts aufwand esfuerzo")
 _FILLERS = UNIT_WORDS | vocabulary("person man staff total in of work time")
 # Sums over sub-tasks, what is left, and figures worked out from the actual and the estimate.
 _DERIVED = vocabulary(
     "σ aggregate remaining left rest ratio error err diff difference delta variance deviation "  # noqa: RUF001
-    "accuracy mre mer % percent pct vs per rate overrun residual"
+    "accuracy mre mer % percent pct vs per rate overrun residual verbleibende restaufwand "
+    "abweichung restant restante ecart"
 )
 _ABOUT = vocabulary(
     "id by method type date on at version confidence count name meaning kind basis source note "
-    "notes comment unit status owner year start end finish completion delivery"
+    "notes comment unit status owner year start end finish completion delivery text"
 )
 _QUANTITIES = {
     "cost": vocabulary("cost costs price usd eur revenue"),
     "duration": vocabulary("duration length schedule elapsed"),
     "size": vocabulary("size loc kloc sloc ksloc fp ucp scope team defects"),
 }
+# Redmine's sums over sub-tasks, which stand beside the same name without "Total".
+_ROLL_UPS = vocabulary("totalspenttime totalestimatedtime")
 _POINTS = vocabulary("storypoints storypoint storypointestimate points pts sp")
 
-_NOT_HAPPENED = vocabulary("due planned plan target expected deadline baseline forecast scheduled")
+_NOT_HAPPENED = vocabulary(
+    "due planned plan target expected deadline baseline forecast scheduled fallig"
+)
 _COMPLETED = [
-    vocabulary("completed completion resolved resolution finished done delivered"),
-    vocabulary("closed close finish end ended"),
+    vocabulary(
+        "completed completion resolved resolution finished done delivered erledigt abgeschlossen"
+    ),
+    vocabulary("closed close finish end ended geschlossen ferme cerrada cerrado"),
 ]
 _STARTED = [
     vocabulary("estimate estimated estimation"),
-    vocabulary("created creation opened submitted reported"),
+    vocabulary("created creation opened submitted reported erstellt angelegt cree creada creado"),
     vocabulary("start started begin began"),
 ]
 
@@ -84,7 +98,7 @@ def find_estimates(table: pd.DataFrame, actual: Any) -> list[Any]:
         and _says_estimate(words := _words(column))
         and words.isdisjoint(_DERIVED | _ABOUT | _ACTUAL)
         and not _is_points(column)
-        and _quantity(words) in (None, _quantity(_words(actual)))
+        and _quantity(column) in (None, _quantity(actual))
         # A text column named "model" names a model; one named "estimate" has bad cells.
         and (_is_numeric(table, column) or not words & {"model", "plan"})
     ]
@@ -144,8 +158,11 @@ def _is_points(name: Any) -> bool:
     return key in _POINTS or "storypoint" in key
 
 
-def _quantity(words: frozenset[str]) -> str | None:
+def _quantity(name: Any) -> str | None:
     """What is measured, if it is not effort."""
+    if any(symbol in str(name) for symbol in "$€£¥₹"):
+        return "cost"
+    words = _words(name)
     if words.isdisjoint(_EFFORT):
         for quantity, telling in _QUANTITIES.items():
             if words & telling:
@@ -162,7 +179,7 @@ def _effort_claim(name: Any) -> int:
         return 0
     if words & _ACTUAL:
         is_vague = words & _ACTUAL <= _VAGUELY_ACTUAL and words.isdisjoint(_EFFORT | UNIT_WORDS)
-        return 1 if _quantity(words) else 2 if is_vague else 4
+        return 1 if _quantity(name) else 2 if is_vague else 4
     named = {word for word in words if not word.isdecimal()}
     says_effort = bool(words & _EFFORT)
     if named <= _EFFORT | _FILLERS and (says_effort or words & {"hours", "hrs", "manhours"}):
@@ -190,7 +207,13 @@ def _amount_columns(table: pd.DataFrame) -> list[Any]:
         repeated = table.columns[table.columns.duplicated()].unique()
         raise ValueError(f"the table has more than one column named {listed(repeated)}")
     dates = _date_columns(table, planned_too=True)
-    return [name for name in table.columns if name not in dates and table[name].dtype.kind != "b"]
+    keys = set(map(name_key, table.columns))
+    roll_ups = {key for key in _ROLL_UPS if key.removeprefix("total") in keys}
+    return [
+        name
+        for name in table.columns
+        if name not in dates and table[name].dtype.kind != "b" and name_key(name) not in roll_ups
+    ]
 
 
 def _date_columns(table: pd.DataFrame, planned_too: bool = False) -> list[Any]:
