@@ -23,6 +23,11 @@ def numpy_sig_left(y, e):
     return np.sign(e - y) @ np.arange(n, 0.0, -1) * 2 / (n * (n + 1))
 
 
+def numpy_ordered_sig_left(y, e):
+    order = e.argsort()
+    return numpy_sig_left(y[order], e[order])
+
+
 def numpy_sa(y, e):
     n = len(y)
     return 1 - np.mean(np.abs(y - e)) * n * (n - 1) / (np.sort(y) @ np.arange(1.0 - n, n, 2) * 2)
@@ -100,6 +105,10 @@ def as_series(values):
     return pd.Series(values)
 
 
+def as_type(dtype, values):
+    return np.ceil(values).astype(dtype)
+
+
 def cases() -> Iterator[Case]:
     for name, (goal, one_liner) in ONE_LINERS.items():
         for n in (30, 1000, 100_000, 10_000_000):
@@ -114,6 +123,11 @@ def cases() -> Iterator[Case]:
         ek.mmre, lambda y, e: mmre(np.array(y), np.array(e)), 30, convert=np.ndarray.tolist
     )
     yield Case("mmre of lists, n = 30", "NumPy", 1, of_lists)
+    for dtype in ("float32", "int64"):
+        typed = beside(ek.mmre, mmre, 1_000_000, convert=partial(as_type, dtype))
+        yield Case(f"mmre of {dtype}, n = 1,000,000", "NumPy", 2, typed)
+    ordered = beside(lambda y, e: ek.sig_left(y, e, order_by=e), numpy_ordered_sig_left, 100_000)
+    yield Case("sig_left with order_by, n = 100,000", "NumPy, ignoring ties", 1, ordered)
     yield Case("mmre inside @njit, 1,000 x 100", "NumPy inside @njit", 2, in_njit)
     for name, along_axis in ALONG_AXIS.items():
         batches = beside(getattr(ek, name), along_axis, 100_000, 30)

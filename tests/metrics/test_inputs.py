@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -161,3 +162,33 @@ def test_other_ways_to_name_measures():
 def test_functions_and_results_pickle():
     scores = ek.score(ACTUAL, ESTIMATE)
     assert pickle.loads(pickle.dumps((ek.mmre, scores))) == (ek.mmre, scores)
+
+
+@pytest.mark.parametrize(("dtype", "step"), [("f4", 1), ("i8", 1), ("f8", -2)])
+def test_long_columns_of_other_types_are_read_in_place(dtype, step):
+    rng = np.random.default_rng(0)
+    actual, estimate = rng.integers(1, 1000, (2, 1_500_000)).astype(dtype)[:, ::step]
+    expected = np.mean(np.abs(actual - estimate) / actual.astype(float))
+    assert ek.mmre(actual, estimate) == pytest.approx(expected, rel=1e-12)
+    columns = pd.Series(actual, copy=False), pd.Series(estimate, copy=False)
+    tracemalloc.start()
+    assert ek.mmre(*columns) == pytest.approx(expected, rel=1e-12)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(actual)
+    actual[9] = 0
+    with pytest.raises(ValueError, match="row 9"):
+        ek.mmre(actual, estimate)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "i8", "u1", "M8[D]", "m8[s]"])
+def test_an_array_as_order_gives_what_a_list_does(dtype):
+    key = np.array([3, 1, 1, 2]).astype(dtype)
+    assert ek.score(ACTUAL, ESTIMATE, order_by=key) == ek.score(
+        ACTUAL, ESTIMATE, order_by=[3, 1, 1, 2]
+    )
+    assert ek.sig_left(ACTUAL, ESTIMATE, key) == pytest.approx((1 - 3.5 + 2) / 10)
+    if key.dtype.kind in "fmM":
+        key[2] = None
+        with pytest.raises(ValueError, match="order_by is missing or not finite in row 2"):
+            ek.sig_left(ACTUAL, ESTIMATE, key)

@@ -4,20 +4,23 @@ Each takes ``(actual, estimate)``; signed ones are positive for overestimates. W
 they can also be called inside ``@numba.njit`` functions.
 """
 
+from typing import TYPE_CHECKING
+
 from . import absolute, relative, scoring, signs, summaries
 from ._compiled_use import announce_to_compiler
-from ._measure import DEFAULT_MEASURES, Measure, get_measure, measure_names
+from ._measure import DEFAULT_MEASURES as DEFAULT_MEASURES
+from ._measure import Measure as Measure
+from ._measure import get_measure as get_measure
+from ._measure import measure_names as measure_names
 from .absolute import *  # noqa: F403
 from .relative import *  # noqa: F403
 from .scoring import *  # noqa: F403
 from .signs import *  # noqa: F403
 from .summaries import *  # noqa: F403
 
-__all__ = ["DEFAULT_MEASURES", "Measure", "get_measure", "measure_names"]
-__all__ += absolute.__all__
-__all__ += relative.__all__
-__all__ += scoring.__all__
-__all__ += signs.__all__
-__all__ += summaries.__all__
+if not TYPE_CHECKING:  # mypy cannot follow a computed list, but does follow the imports
+    __all__ = ["DEFAULT_MEASURES", "Measure", "get_measure", "measure_names"]
+    for _module in (absolute, relative, scoring, signs, summaries):
+        __all__ += _module.__all__
 
 announce_to_compiler()

@@ -149,16 +149,26 @@ class Fused:
         return entry_point(value, _COLUMN, _COLUMN, types.float64)
 
     @functools.cached_property
-    def sum_row(self) -> Callable[..., tuple[float, ...]]:
-        """(actual, estimate, levels, start, stop) -> the sums over a span of one row."""
+    def sum_any_row(self) -> Callable[..., tuple[float, ...]]:
+        """(actual, estimate, leans, levels, start, stop) -> the sums over a span of one row.
+
+        It compiles for each dtype and layout that it meets.
+        """
         sum_span = self.sum_span
 
         @specialised(self.name)
-        def sum_row(actual: Floats, estimate: Floats, levels: Floats, start: int, stop: int) -> Any:
+        def sum_row(
+            actual: Any, estimate: Any, leans: Any, levels: Floats, start: int, stop: int
+        ) -> Any:
             span = start, stop, len(actual)
-            return sum_span(actual, estimate, actual, actual, levels, (0, 0), span)
+            return sum_span(actual, estimate, actual, leans, levels, (0, 0), span)
 
-        return entry_point(sum_row, _COLUMN, _COLUMN, _COLUMN, types.int64, types.int64)
+        return sum_row
+
+    @functools.cached_property
+    def sum_row(self) -> Callable[..., tuple[float, ...]]:
+        """`sum_any_row` for packed float64 alone."""
+        return entry_point(self.sum_any_row, *[_COLUMN] * 4, types.int64, types.int64)
 
     @functools.cached_property
     def sum_rows(self) -> Callable[..., None]:

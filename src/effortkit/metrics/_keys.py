@@ -1,15 +1,20 @@
 """`order_by` and `groups`: values of any type, as numbers that keep their order and ties."""
 
+import functools
+import math
 from typing import Any
 
 import numpy as np
+from numba import types
 
-from .._checks import Floats, Ints, is_pandas, read_only
-from .._jit import helper, kernel
+from .._checks import Floats, Ints, is_pandas
+from .._jit import entry_point, helper, kernel
 
 
 def as_key(values: Any, name: str) -> Floats:
     """Numbers, dates, text or categories as floats in the same order. Missing ones are NaN."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind == "f":
+        return values.astype(np.float64)
     if is_pandas(values) and values.ndim == 1 and values.dtype.kind not in "fiu":
         codes = values.factorize(sort=True)[0]
         return np.where(codes < 0, np.nan, codes)
@@ -26,11 +31,21 @@ def as_key(values: Any, name: str) -> Floats:
         key = array.astype(np.float64)
     elif array.dtype.kind == "O":
         key = _object_codes(array.tolist(), name)
-    else:  # through codes, since floats cannot tell large ids or nanosecond times apart
-        key = np.unique(array, return_inverse=True)[1].astype(np.float64)
-        key[array != array] = np.nan
+    else:
+        key = _exact_codes(array)
     if np.ma.is_masked(values):
         key[np.ma.getmaskarray(values).ravel()] = np.nan
+    return key
+
+
+def _exact_codes(array: Any) -> Floats:
+    if array.dtype.kind in "iuMm":
+        key = array.astype(np.float64)  # a missing date becomes -2^63
+        if np.abs(key).max(initial=0) < 2**53:
+            return key
+    # Floats cannot tell large ids or nanosecond times apart.
+    key = np.unique(array, return_inverse=True)[1].astype(np.float64)
+    key[array != array] = np.nan
     return key
 
 
@@ -60,9 +75,18 @@ def write_leans(key: Floats, order: Ints, leans: Floats) -> None:
 @kernel
 def _write_leans(key: Floats, order: Ints, leans: Floats) -> None:
     write_leans(key, order, leans)
+    if len(key) and not -math.inf < key[order[0]] <= key[order[-1]] < math.inf:  # NaN sorts last
+        leans[0] = math.nan
+
+
+@functools.cache
+def _leans_writer() -> Any:
+    key = types.Array(types.float64, 1, "C", readonly=True)
+    return entry_point(_write_leans, key, types.int64[::1], types.float64[::1])
 
 
 def leans_of(key: Floats) -> Floats:
-    leans = np.empty(len(key))
-    _write_leans(read_only(key), key.argsort(), leans)
+    """Each project's lean. The first is NaN if some key is not finite."""
+    key, leans = np.ascontiguousarray(key, np.float64), np.empty(len(key))
+    _leans_writer()(key, key.argsort(), leans)
     return leans

@@ -1,7 +1,7 @@
 """The passes over the data that give measures their parts.
 
-`row` is the short way for one row in the given order; `rows` takes anything.
-Both give NaN first where a project is bad.
+`row` is the short way for one packed float64 row in the given order, `other_row` that for other
+types and orders, and `rows` takes anything. All give NaN first where a project is bad.
 """
 
 import math
@@ -10,17 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Floats
+from .._checks import Floats, read_only
 from .._parallel import map_threads, spans
 from ._kernels import SLOTS, compiled_term_writer, fuse, read_quantile, select_quantile
 from ._keys import leans_of
 from ._measure import Kind, Part
 from ._projects import NO_ROWS, Projects
 
-ONE_THREAD_LIMIT = 400_000  # values. Below it, waking a second thread costs more than it saves
+ONE_THREAD_LIMIT = 700_000  # values. Below it, waking a second thread costs more than it saves
 _ONE_THREAD_SORT = 50_000
 _SORT_LIMIT = 512  # up to here NumPy sorts a row faster than it can partition and search it
 _SORTED_BLOCK = 32_768  # values, to stay in the cache between writing and sorting
+
+
+def _packed(values: Any) -> Floats:
+    return np.ascontiguousarray(values, np.float64)
 
 
 def _even_spans(total: int, n_values: int) -> list[tuple[int, int]]:
@@ -40,10 +44,23 @@ class SumPass:
         self.width = SLOTS  # of what `row` returns
 
     def row(self, actual: Floats, estimate: Floats) -> tuple[float, ...]:
-        n, sum_row, levels = len(actual), self.fused.sum_row, self.levels
+        n = len(actual)
         if n <= ONE_THREAD_LIMIT:
-            return sum_row(actual, estimate, levels, 0, n)
-        sums = map_threads(lambda span: sum_row(actual, estimate, levels, *span), _even_spans(n, n))
+            return self.fused.sum_row(actual, estimate, actual, self.levels, 0, n)
+        return self._in_spans(self.fused.sum_row, actual, estimate, actual)
+
+    def other_row(self, actual: Any, estimate: Any, leans: Floats | None) -> tuple[float, ...]:
+        if leans is not None:
+            keyed = fuse(self.terms, self.needs, True)
+            return self._in_spans(keyed.sum_row, _packed(actual), _packed(estimate), leans)
+        actual, estimate = read_only(actual), read_only(estimate)
+        return self._in_spans(self.fused.sum_any_row, actual, estimate, actual)
+
+    def _in_spans(self, sum_row: Any, *arrays: Any) -> tuple[float, ...]:
+        n = len(arrays[0])
+        if n <= ONE_THREAD_LIMIT:
+            return sum_row(*arrays, self.levels, 0, n)
+        sums = map_threads(lambda span: sum_row(*arrays, self.levels, *span), _even_spans(n, n))
         return tuple(map(sum, zip(*sums, strict=True)))
 
     def rows(self, projects: Projects) -> Floats:
@@ -80,6 +97,9 @@ class SpreadPass(SumPass):
             map_threads(np.ndarray.sort, [ordered[:half], ordered[half:]])
         return super().row(ordered, ordered)
 
+    def other_row(self, actual: Any, estimate: Any, leans: Floats | None) -> tuple[float, ...]:
+        return self.row(_packed(actual), estimate)
+
     def rows(self, projects: Projects) -> Floats:
         ordered = np.sort(projects.actual)
         sums = super().rows(Projects(ordered, ordered, ordered.shape[:-1]))
@@ -104,6 +124,9 @@ class QuantilePass:
             return tuple(select_quantile(values, q) for q in self.levels)
         values.sort()
         return tuple([read_quantile(values.data, level) for level in self.levels])
+
+    def other_row(self, actual: Any, estimate: Any, leans: Floats | None) -> tuple[float, ...]:
+        return self.row(_packed(actual), _packed(estimate))
 
     def rows(self, projects: Projects) -> Floats:
         n, n_rows = projects.n, math.prod(projects.shape)

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Floats
+from .._checks import Floats, is_pandas
 from ._kernels import SLOTS, compiled_term_writer, select_quantile
-from ._keys import leans_of
+from ._keys import as_key, leans_of
 from ._measure import SIZE, Kind, Measure, Part, get_measures, mean
-from ._passes import QuantilePass, SpreadPass, SumPass
+from ._passes import ONE_THREAD_LIMIT, QuantilePass, SpreadPass, SumPass
 from ._projects import Projects
 
 _ARRAY, _FLOAT64, _PACKED = np.ndarray, np.dtype(np.float64), (8,)
+# Long columns of these types are read as they are, by a kernel of their own, and not copied.
+_READ_IN_PLACE = frozenset(map(np.dtype, ("f4", "f8", "i4", "i8")))
+_LONG = 8000
 
 
 def are_columns(actual: Any, estimate: Any) -> bool:
@@ -26,16 +29,29 @@ def are_columns(actual: Any, estimate: Any) -> bool:
     )
 
 
-def as_columns(actual: Any, estimate: Any) -> tuple[Floats, Floats] | None:
-    """Both as `are_columns`, if they are flat lists or arrays of numbers; quicker than `gather`."""
+def as_columns(actual: Any, estimate: Any) -> tuple[Any, Any] | None:
+    """Both as 1-D arrays, if they are flat lists, arrays or aligned Series of numbers.
+
+    This is quicker than `gather`. All but long arrays come back as `are_columns`.
+    """
     if type(actual) in (list, _ARRAY) and type(estimate) in (list, _ARRAY):
         try:
             y, e = np.asarray(actual), np.asarray(estimate)
         except ValueError:
             return None
-        if y.ndim == 1 == e.ndim and y.dtype.kind in "fiu" and e.dtype.kind in "fiu":
-            return np.ascontiguousarray(y, _FLOAT64), np.ascontiguousarray(e, _FLOAT64)
-    return None
+    elif is_pandas(actual) and is_pandas(estimate) and actual.index.equals(estimate.index):
+        y, e = actual.values, estimate.values
+        if not type(y) is _ARRAY is type(e):
+            return None
+    else:
+        return None
+    if not (y.ndim == 1 == e.ndim and y.dtype.kind in "fiu" and e.dtype.kind in "fiu"):
+        return None
+    if len(y) >= _LONG and y.dtype in _READ_IN_PLACE and e.dtype in _READ_IN_PLACE:
+        is_packed = y.flags.contiguous and e.flags.contiguous  # or the loop is not vectorised
+        if is_packed or len(y) > ONE_THREAD_LIMIT:
+            return y, e
+    return np.ascontiguousarray(y, _FLOAT64), np.ascontiguousarray(e, _FLOAT64)
 
 
 class Plan:
@@ -66,7 +82,8 @@ class Plan:
     @functools.cached_property
     def _row_finishers(self) -> list[tuple[str, int, Any, Any]]:
         """Each measure's name and first slot; but for a plain mean, its finish and its slots."""
-        slots, start = {}, 0
+        slots: dict[Part, int] = {}
+        start = 0
         for one_pass in self.passes:
             slots |= {part: start + i for i, part in enumerate(one_pass.parts)}
             start += one_pass.width
@@ -78,14 +95,30 @@ class Plan:
             finishers.append((measure.name, own[0], finish, operator.itemgetter(*own, 0)))
         return finishers
 
-    def of_columns(self, actual: Floats, estimate: Floats) -> dict[str, float] | None:
-        """The short way, for `are_columns`. None wherever `of_projects` is needed."""
+    def of_plain(self, actual: Any, estimate: Any, order_by: Any) -> dict[str, float] | None:
+        """The short way, for what `as_columns` takes. None wherever `of_projects` is needed."""
+        if (columns := as_columns(actual, estimate)) is None:
+            return None
+        if order_by is None:
+            return self.of_columns(*columns, other=not are_columns(*columns))
+        if type(order_by) is not _ARRAY or order_by.shape != columns[0].shape:
+            return None
+        leans = leans_of(as_key(order_by, "order_by"))
+        is_finite = len(leans) and math.isfinite(leans[0])
+        return self.of_columns(*columns, other=True, leans=leans) if is_finite else None
+
+    def of_columns(
+        self, actual: Any, estimate: Any, other: bool = False, leans: Floats | None = None
+    ) -> dict[str, float] | None:
+        """`of_plain` for two arrays, which must be `are_columns` unless `other` is set."""
         n = float(len(actual))
         if n != len(estimate) or not n or self.needs & SIZE:
             return None
         parts: tuple[float, ...] = ()
-        for one_pass in self.passes:
-            parts += one_pass.row(actual, estimate)
+        for each in self.passes:
+            parts += (
+                each.other_row(actual, estimate, leans) if other else each.row(actual, estimate)
+            )
         values, check = {}, sum(parts)
         try:
             for name, slot, finish, pick in self._row_finishers:
@@ -100,7 +133,7 @@ class Plan:
 
     def of_projects(self, projects: Projects) -> dict[str, Floats]:
         """Each measure's value for each row. It is not finite where the measure is undefined."""
-        parts = {}
+        parts: dict[Part, Floats] = {}
         for one_pass in self.passes:
             rows = one_pass.rows(projects)
             if not math.isfinite(rows[0].max()):

@@ -80,7 +80,7 @@ class Projects:
                 rule = f"{name} must be above zero for {', '.join(users)}, but is not"
                 rules.append((rule, named[name] <= 0))
         return [
-            (rule + self._which_column(bad), bad.reshape(-1, self.n).any(axis=0))
+            (rule + self._which_column(bad), np.asarray(bad.reshape(-1, self.n).any(axis=0)))
             for rule, bad in rules
             if bad.any()
         ]

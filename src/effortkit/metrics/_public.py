@@ -57,19 +57,25 @@ class Caller:
         self, actual: Any, estimate: Any, invalid: str, level: float = 0.0, **extras: Any
     ) -> Any:
         plan = self.plans(level)
-        columns = None if extras or invalid != "raise" else as_columns(actual, estimate)
-        if columns is None:
-            projects = gather(actual, estimate, plan.measures, invalid, **extras)
-            columns = projects.columns()
-        if columns is not None:
+        if invalid == "raise" and "size" not in extras:
+            columns = None if extras else as_columns(actual, estimate)
+            if (
+                columns
+                and are_columns(*columns)
+                and (value := self.quick(*columns, level)) == value
+            ):
+                return value
+            if values := plan.of_plain(*columns or (actual, estimate), extras.get("order_by")):
+                return values.popitem()[1]
+        projects = gather(actual, estimate, plan.measures, invalid, **extras)
+        if columns := projects.columns():
             if (value := self.quick(*columns, level)) == value:
                 return value
             if values := plan.of_columns(*columns):  # long enough for threads
                 return values.popitem()[1]
-            projects = gather(actual, estimate, plan.measures, invalid, **extras)
-        values = plan.of_projects(projects)
-        plan.undefined(values, refuse=True)
-        return projects.labelled(*values.values())
+        rows = plan.of_projects(projects)
+        plan.undefined(rows, refuse=True)
+        return projects.labelled(*rows.values())
 
     def _plan_at(self, level: float) -> Plan:
         return Plan((self.measure.at_level(level),))

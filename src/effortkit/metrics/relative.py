@@ -21,10 +21,8 @@ from ._measure import (
 )
 from ._public import Caller, each_project
 
-__all__ = [
-    *("bias", "log_bias", "lsd", "mbre", "mdmer", "mdmre", "mer", "mibre", "mmer", "mmre", "mre"),
-    *("pred", "total_bias", "wmq", "z_ratio"),
-]
+__all__ = ["bias", "log_bias", "lsd", "mbre", "mdmer", "mdmre", "mer", "mibre", "mmer", "mmre"]
+__all__ += ["mre", "pred", "total_bias", "wmq", "z_ratio"]
 
 _BOTH_POSITIVE = POSITIVE_ACTUAL | POSITIVE_ESTIMATE
 _ANY = (-math.inf, math.inf)

@@ -9,7 +9,7 @@ import numpy as np
 from .._render import Table
 from .._results import Result
 from ._measure import Kind, get_measure
-from ._plan import are_columns, as_columns, plan_for
+from ._plan import are_columns, plan_for
 from ._projects import gather
 
 __all__ = ["Scores", "score"]
@@ -111,12 +111,12 @@ def score(
     {'mae': 3.5, 'pred20': 0.5}
     """
     plan = plan_for(metrics)
-    if order_by is None and invalid == "raise":
-        columns = (
-            (actual, estimate) if are_columns(actual, estimate) else as_columns(actual, estimate)
-        )
-        if columns and (quick := plan.of_columns(*columns)):
-            return Scores(quick, len(actual))
+    if order_by is None and are_columns(actual, estimate):
+        quick = plan.of_columns(actual, estimate)
+    else:
+        quick = plan.of_plain(actual, estimate, order_by)
+    if quick and invalid in ("raise", "drop"):
+        return Scores(quick, len(actual), AS_GIVEN if order_by is None else "by order_by")
     projects = gather(actual, estimate, plan.measures, invalid, order_by=order_by, size=size)
     if (columns := projects.columns()) and (quick := plan.of_columns(*columns)):
         return Scores(quick, projects.n, describe_order(order_by))
