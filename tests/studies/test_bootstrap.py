@@ -39,7 +39,7 @@ def test_resamples_and_jackknife_agree_with_the_reference(grouped):
     for unit in range(len(sample.units.sizes)):
         rows = unit_of != unit
         expected = all_measures(actual[rows], estimate[rows], key[rows])
-        assert {name: found[name].left_out[unit] for name in ALL} == pytest.approx(expected)
+        assert {name: found[name].left_out()[unit] for name in ALL} == pytest.approx(expected)
 
 
 def test_draws_are_uniform_and_independent():
@@ -147,3 +147,13 @@ def test_an_interval_is_never_nan(actual, estimate, method):
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         ek.bootstrap([1, 2, 3], [2, 2, 2], **options)
+
+
+@pytest.mark.parametrize("n", [7, 300, 20_001])
+def test_a_measure_alone_gets_the_resamples_that_it_gets_among_others(n):
+    actual, estimate = random_projects(n)
+    alone, among = (
+        ek.bootstrap(actual, estimate, names, n_resamples=199, rng=0)["mmre"]
+        for names in (["mmre"], None)
+    )
+    assert alone[:3] == pytest.approx(among[:3], rel=1e-12)

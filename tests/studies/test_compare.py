@@ -88,6 +88,33 @@ def test_guessing_is_told_from_estimating():
     assert result.versus_guessing["guess"] > 0.05
 
 
+def test_guessing_rarely_beats_guessing():
+    rng, wins = np.random.default_rng(0), 0
+    for seed in range(300):
+        actual = rng.lognormal(4, 1, 20)
+        guess = actual[(np.arange(20) + rng.integers(1, 20, 20)) % 20]
+        result = ek.compare(actual, {"guess": guess}, n_resamples=199, rng=seed)
+        wins += result.versus_guessing["guess"] <= 0.05
+    assert 5 <= wins <= 25  # 15 expected
+
+
+def test_few_groups_are_little_evidence_against_guessing():
+    actual, estimate = random_projects(99)
+    result = ek.compare(actual, {"real": estimate}, groups=np.arange(99) % 3, rng=0)
+    assert result.versus_guessing["real"] == 1 / 8
+
+
+def test_a_differences_interval_takes_in_the_percentile_one():
+    actual = random_projects(20)[0]
+    rivals = rivals_of(actual, a=0.5, b=0.5)
+    bca, plain = (
+        ek.compare(actual, rivals, method=method, rng=0).pair("a", "b")
+        for method in ("bca", "percentile")
+    )
+    assert bca.low <= plain.low < plain.high <= bca.high
+    assert (bca.low, bca.high) != (plain.low, plain.high)
+
+
 def test_repeats_do_not_add_evidence():
     actual = random_projects(30)[0]
     rivals = rivals_of(actual, a=0.3, b=0.4)

@@ -12,6 +12,12 @@ from ._sample import Sample
 _TIE = 1e-11
 
 
+def share_as_extreme(values: Floats, observed: float, scale: float, exact: bool) -> float:
+    """The share of `values` that reach `observed`. Among random ones, the data count as one."""
+    extreme = len(values) - np.count_nonzero(values < observed - _TIE * scale)
+    return float(extreme / len(values) if exact else (extreme + 1) / (len(values) + 1))
+
+
 class Swaps:
     """All the swaps where they are fewer than the sample's resamples, else that many at random."""
 
@@ -30,9 +36,7 @@ class Swaps:
         )[0]
 
     def p_value(self, swapped: Floats, observed: float, scale: float) -> float:
-        """The share of swaps that give `observed` or more; at random, the data count as one."""
-        extreme = self.count - np.count_nonzero(swapped < observed - _TIE * scale)
-        return float(extreme / self.count if self.exact else (extreme + 1) / (self.count + 1))
+        return share_as_extreme(swapped, observed, scale, self.exact)
 
     def is_mean_above_zero(self, differences: list[Floats]) -> list[float]:
         """One-sided p-values of paired differences."""

@@ -6,10 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Floats, Ints, Mask, whole_number
+from .._checks import Floats, Mask, whole_number
 from .._parallel import count_workers, map_threads, progress_bar, spans
 from ..metrics._measure import Kind, Part
-from ._resampling_kernels import DRAW, LANES, quantiles_without, resample, trend_lost
+from ._resampling_kernels import (
+    DRAW,
+    LANES,
+    Codes,
+    quantiles_without,
+    resample,
+    resample_sum,
+    trend_lost,
+)
 
 MAX_RESAMPLES = 10**7
 MAX_DRAWS = 10**12
@@ -24,22 +32,26 @@ _LONG_JOB = 10**9  # draws
 class Units(NamedTuple):
     """What is resampled: each project, or each group."""
 
-    of_project: Ints
+    of_project: Codes
     sizes: Floats
 
     @classmethod
     def of(cls, n: int, groups: Floats | None) -> "Units":
         if groups is None:
-            return cls(np.arange(n), np.ones(n))
+            return cls(np.arange(n, dtype=np.int32), np.broadcast_to(1.0, n))
         _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        return cls(codes.astype(np.int64), sizes.astype(np.float64))
+        if len(sizes) == n:
+            return cls.of(n, None)
+        return cls(codes.astype(np.int32), sizes.astype(np.float64))
 
     @property
     def are_groups(self) -> bool:
         return len(self.sizes) < len(self.of_project)
 
     def totals(self, terms: Floats) -> Floats:
-        return np.bincount(self.of_project, terms, len(self.sizes))
+        if not self.are_groups:
+            return terms
+        return np.asarray(np.bincount(self.of_project, terms, len(self.sizes)), np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +59,12 @@ class Ordered:
     """Terms in the order that a quantile or a trend reads them."""
 
     values: Floats
-    units: Ints
+    units: Codes
     ends: Mask  # the last project of each run of tied keys
     level: float  # negative for a trend
 
     @classmethod
-    def of(cls, part: Part, terms: Floats, key: Floats | None, units: Ints) -> "Ordered":
+    def of(cls, part: Part, terms: Floats, key: Floats | None, units: Codes) -> "Ordered":
         # Only a trend minds ties: elsewhere equal keys have equal terms.
         order = (terms if key is None else key).argsort()
         ends = np.ones(len(terms), np.bool_)
@@ -88,7 +100,7 @@ def under_resampling(
     tables = (
         _stack(summed, np.float64),
         _stack([column.values for column in ordered], np.float64),
-        _stack([column.units for column in ordered], np.int64),
+        _stack([column.units for column in ordered], np.int32),
         _stack([column.ends for column in ordered], np.bool_),
         np.array([column.level for column in ordered], np.float64),
     )
@@ -103,10 +115,12 @@ def under_resampling(
         shares = whole
         if block < n_rows:  # a task is then one set of lanes
             shares = np.random.default_rng([seed, span[0]]).multinomial(n_rows, chances, LANES)
-        counts = np.empty((n_rows, LANES), np.uint8)
-        resample(
-            how, np.uint64(seed), span, shares, block, 0 if n_varies else n, *tables, counts, out
-        )
+        common = np.uint64(seed), span, shares, block
+        if how == DRAW and len(summed) == len(out) == 1:
+            resample_sum(*common, tables[0][0], out[0])
+        else:
+            counts = np.empty((n_rows, LANES), np.uint8)
+            resample(how, *common, 0 if n_varies else n, *tables, counts, out)
         if bar is not None:
             bar.update(span[1] - span[0])
 

@@ -4,11 +4,13 @@ A resample is a count for each unit (a project, or a group). The counts of `LANE
 side by side, so that even the running totals of medians and trends vectorise, across resamples.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats, Ints, Mask
-from .._jit import helper, kernel
+from .._jit import exact, helper, inline, kernel
 from .._random import random_bits
 from ..metrics._kernels import between, quantile_position
 
@@ -21,6 +23,63 @@ ENUMERATE = 2  # the same, by the bits of the resample's number
 
 # A byte is enough: a count is at most n, and passes 255 with a probability below 1e-500.
 Counts = NDArray[np.uint8]
+Codes = NDArray[np.int32]  # each project's unit
+
+
+@inline
+def _pairs_to_draw(count: int) -> int:
+    """Rounded up to whole vectors: a few spare draws cost less than a scalar end to the loop."""
+    return (count + 31) // 32 * 16
+
+
+@inline
+def _two_picks(stream: np.uint64, i: int, size: np.uint64) -> tuple[np.uint64, np.uint64]:
+    bits = random_bits(stream, np.uint64(i))
+    half = np.uint64(32)
+    return np.uint64(np.uint32(bits)) * size >> half, (bits >> half) * size >> half
+
+
+@kernel
+def resample_sum(
+    seed: np.uint64,
+    span: tuple[int, int],
+    shares: Ints,
+    block_size: int,
+    values: Floats,
+    out: Floats,
+) -> None:
+    """`resample` for a single sum, with the same draws. Counts pay off only when shared."""
+    n_blocks = shares.shape[1]
+    picks = np.empty(2 * block_size + 512, np.uint32)
+    low, high = picks[: len(picks) // 2], picks[len(picks) // 2 :]
+    for run in range(span[0], span[1]):
+        out[run] = 0.0
+    for block in range(n_blocks):
+        own = values[block * block_size :]
+        size = np.uint64(np.uint32(min(block_size, len(own))))
+        for run in range(span[0], span[1]):
+            stream = random_bits(seed, np.uint64(run * n_blocks + block))
+            share = shares[run % LANES, block]
+            for i in range(_pairs_to_draw(share)):
+                low[i], high[i] = _two_picks(stream, i, size)
+            out[run] += _sum_picked(own, low, high, share)
+
+
+@exact
+def _sum_picked(values: Floats, low: Any, high: Any, count: int) -> float:
+    """Exact arithmetic keeps this loop scalar: vector gathers are slower than plain loads."""
+    a = b = c = d = e = f = g = h = 0.0
+    for step in range(count // 8):
+        i = 4 * step
+        a, b = a + values[low[i]], b + values[high[i]]
+        c, d = c + values[low[i + 1]], d + values[high[i + 1]]
+        e, f = e + values[low[i + 2]], f + values[high[i + 2]]
+        g, h = g + values[low[i + 3]], h + values[high[i + 3]]
+    for i in range(count // 8 * 4, count // 2):
+        a, b = a + values[low[i]], b + values[high[i]]
+    if count % 2:
+        c += values[low[count // 2]]
+    return (a + b) + (c + d) + ((e + f) + (g + h))
 
 
 @helper
@@ -39,10 +98,9 @@ def _draw(seed: np.uint64, first: int, shares: Ints, block_size: int, counts: Co
         for lane in range(LANES):
             stream = random_bits(seed, np.uint64((first + lane) * n_blocks + block))
             share = shares[lane, block]
-            for i in range((share + 1) // 2):
-                bits = random_bits(stream, np.uint64(i))
-                low[i] = (np.uint64(np.uint32(bits)) * size >> np.uint64(32)) * np.uint64(LANES)
-                high[i] = ((bits >> np.uint64(32)) * size >> np.uint64(32)) * np.uint64(LANES)
+            for i in range(_pairs_to_draw(share)):
+                one, other = _two_picks(stream, i, size)
+                low[i], high[i] = one * np.uint64(LANES), other * np.uint64(LANES)
             own = cells[lane:]
             for i in range(share // 2):
                 own[low[i]] += 1
@@ -80,7 +138,9 @@ def _sum(counts: Counts, values: Floats, out: Floats) -> None:
 
 
 @helper
-def _trend(counts: Counts, values: Floats, units: Ints, ends: Mask, n: Floats, out: Floats) -> None:
+def _trend(
+    counts: Counts, values: Floats, units: Codes, ends: Mask, n: Floats, out: Floats
+) -> None:
     """Sum of value x lean. `ends` marks the last project of each run of tied keys."""
     lanes = counts.shape[1]
     lean, tied_count, tied_sum = np.empty(lanes), np.zeros(lanes), np.zeros(lanes)
@@ -108,7 +168,7 @@ def _trend(counts: Counts, values: Floats, units: Ints, ends: Mask, n: Floats, o
 
 @helper
 def _quantile(
-    counts: Counts, values: Floats, units: Ints, level: float, n: Floats, out: Floats
+    counts: Counts, values: Floats, units: Codes, level: float, n: Floats, out: Floats
 ) -> None:
     """`values` are sorted. Passes over stretches of them, then looks closely where it must."""
     lanes, stretch = counts.shape[1], 32
@@ -151,7 +211,7 @@ def resample(
     n_projects: int,
     summed: Floats,
     ordered: Floats,
-    units: Ints,
+    units: Codes,
     ends: Mask,
     levels: Floats,
     counts: Counts,
@@ -185,7 +245,7 @@ def resample(
 
 
 @kernel
-def trend_lost(values: Floats, units: Ints, ends: Mask, lost: Floats) -> None:
+def trend_lost(values: Floats, units: Codes, ends: Mask, lost: Floats) -> None:
     """Adds up, for each unit, the (later - earlier) of the pairs that would leave with it."""
     own_count, own_sum = np.zeros(len(lost)), np.zeros(len(lost))
     total = 0.0
@@ -209,7 +269,7 @@ def trend_lost(values: Floats, units: Ints, ends: Mask, lost: Floats) -> None:
 
 
 @kernel
-def quantiles_without(values: Floats, units: Ints, level: float, n: Floats, out: Floats) -> None:
+def quantiles_without(values: Floats, units: Codes, level: float, n: Floats, out: Floats) -> None:
     """The quantile of the sorted `values` without each unit, which leaves `n` projects."""
     below, above = np.empty(len(out), np.int64), np.empty(len(out), np.int64)
     for unit in range(len(out)):

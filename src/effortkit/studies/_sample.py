@@ -1,6 +1,8 @@
 """Rivals' estimates of the same projects, scored under the same resamples."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +24,7 @@ class Statistic:
 
     value: float
     resampled: Floats
-    left_out: Floats | None
+    left_out: Callable[[], Floats] | None  # made when needed, as it is as long as the data
 
 
 class Sample:
@@ -80,16 +82,28 @@ class Sample:
         statistics = []
         for own, value in zip(keys, values, strict=True):
             spread = self.plan.finish({part: resampled[key] for part, key in own.items()}, n)
-            left_out = {}
-            if self.method == "bca":
-                parts = {
-                    part: leaving_each_out(columns[key], self.units) for part, key in own.items()
-                }
-                left_out = self.plan.finish(parts, self.projects.n - self.units.sizes)
+            own_columns = {part: columns[key] for part, key in own.items()}
             statistics.append(
-                {name: Statistic(value[name], spread[name], left_out.get(name)) for name in value}
+                {
+                    m.name: Statistic(
+                        value[m.name], spread[m.name], self._jackknife(m, own_columns)
+                    )
+                    for m in self.plan.measures
+                }
             )
         return statistics
+
+    def _jackknife(
+        self, measure: Measure, columns: dict[Part, Column]
+    ) -> Callable[[], Floats] | None:
+        def left_out() -> Floats:
+            parts = [leaving_each_out(columns[part], self.units) for part in measure.parts]
+            return measure.finish(parts, self.projects.n - self.units.sizes)
+
+        if self.method != "bca":
+            return None
+        # A comparison uses each rival's in every pair.
+        return functools.cache(left_out) if len(self.plan.measures) == 1 else left_out
 
     def _column(self, part: Part, terms: Floats) -> Column:
         if part.kind is Kind.SUM:
@@ -101,7 +115,7 @@ class Sample:
             return confidence_interval(
                 statistic.value,
                 statistic.resampled,
-                statistic.left_out,
+                statistic.left_out() if statistic.left_out else None,
                 self.method,
                 self.confidence,
                 measure.bounds if measure else (-np.inf, np.inf),

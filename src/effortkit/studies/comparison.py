@@ -15,9 +15,9 @@ from .._results import Result
 from ..metrics._measure import Measure, get_measure
 from ..metrics._plan import plan_for
 from ..metrics._projects import Projects, gather
-from ..metrics.absolute import guessing_errors
 from ..metrics.scoring import describe_order, explain
 from ._comparison_plot import plot_comparison
+from ._guessing import beat_guessing
 from ._intervals import Interval
 from ._permutation import RivalSwaps
 from ._ranking import holm, scott_knott
@@ -56,8 +56,8 @@ class Pair(NamedTuple):
 class Comparison(Result):
     """Rivals ranked by one measure. `ranks` lists them best first, with their Scott-Knott group.
 
-    `versus_guessing` holds one-sided p-values, Holm-corrected, that a rival's absolute errors are
-    smaller than those of guessing another project's actual.
+    `versus_guessing` holds one-sided p-values, Holm-corrected: how often guessing other projects'
+    actuals at random gives a mean absolute error as small as the rival's.
     """
 
     metric: str
@@ -165,7 +165,7 @@ def compare(
         (a, b): Pair(
             names[a],
             names[b],
-            *sample.interval(_difference(measure, statistics[a], statistics[b]))[:3],
+            *_difference_interval(sample, _difference(measure, statistics[a], statistics[b])),
             corrected,
             p_value,
             _share_smaller(errors[a], errors[b]),
@@ -175,8 +175,7 @@ def compare(
     badness = [measure.badness(statistic.value) for statistic in statistics]
     alpha = 1 - sample.confidence
     ranks = scott_knott(badness, lambda a, b: pairs[min(a, b), max(a, b)].p_value <= alpha)
-    guessing = guessing_errors(projects.actual, projects.actual) * projects.n / (projects.n - 1)
-    versus_guessing = holm(swaps.is_mean_above_zero([guessing - own for own in errors]))
+    versus_guessing = holm(beat_guessing(swaps, errors))
     return Comparison(
         measure.name,
         {name: sample.interval(own, measure) for name, own in zip(names, statistics, strict=True)},
@@ -229,8 +228,21 @@ def _difference(measure: Measure, a: Statistic, b: Statistic) -> Statistic:
         with np.errstate(invalid="ignore"):
             return abs(x) - abs(y) if measure.better == "zero" else x - y
 
-    left_out = None if a.left_out is None else subtract(a.left_out, b.left_out)
+    one, other = a.left_out, b.left_out
+    left_out = (lambda: subtract(one(), other())) if one and other else None
     return Statistic(subtract(a.value, b.value), subtract(a.resampled, b.resampled), left_out)
+
+
+def _difference_interval(sample: Sample, difference: Statistic) -> tuple[float, float, float]:
+    """BCa takes one large project for skew, and leans away from zero when the rivals are alike.
+
+    So its limits are widened to take in the percentile interval.
+    """
+    asked = sample.interval(difference)
+    if asked.method != "bca":
+        return asked[:3]
+    plain = sample.interval(Statistic(difference.value, difference.resampled, None))
+    return asked.value, min(asked.low, plain.low), max(asked.high, plain.high)
 
 
 def _share_smaller(errors: Floats, others: Floats) -> float:
