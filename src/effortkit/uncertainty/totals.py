@@ -109,14 +109,20 @@ class Total(Result):
         for level, style in zip(PROMISES, ("-", "--", ":"), strict=True):
             value = self.quantile(level)
             name = f"P{100 * level:.0f}: {value:,.{0 if value >= 100 else 1}f}"
-            ax.axvline(value, color="C0", ls=style, label=name)
+            ax.axvline(value, ymax=0.8, color="C0", ls=style, label=name)
         if budget is not None:
-            ax.axvline(budget, color="C1", label=f"budget: {self.chance_within(budget):.0%} chance")
+            ax.axvline(
+                budget,
+                ymax=0.8,
+                color="C1",
+                label=f"budget: {self.chance_within(budget):.0%} chance",
+            )
         tasks = f"{self.n_tasks:,} task{'s' * (self.n_tasks > 1)}"
         ax.set(xlabel=f"Total effort of {tasks}", ylabel="Chance")
         ax.yaxis.set_major_formatter("{x:.0%}")
         ax.locator_params(axis="x", nbins=5)
-        ax.legend()
+        ax.set_ylim(0, 1.3 * heights.max())  # room for the legend
+        ax.legend(loc="upper center", ncols=2)
         return ax
 
 
