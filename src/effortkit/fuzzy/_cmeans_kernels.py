@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from .._aligned import aligned_empty
 from .._checks import Floats, read_only
 from .._jit import helper, inline, kernel
 from .._vectormath import exp, log
@@ -26,21 +27,13 @@ def pack(
     return _pack(read_only(points), weights, scale)
 
 
-@helper
-def aligned(size: int) -> Floats:
-    """An empty array that starts on a cache line: a vector load across two costs double."""
-    buffer = np.empty(size + 8)
-    skip = (8 - np.int64(buffer.ctypes.data) // 8 % 8) % 8
-    return buffer[skip : skip + size]
-
-
 @kernel
 def _pack(points: Floats, weights: Floats, scale: float) -> tuple[Floats, Floats]:
     n, d = points.shape
     n_blocks, step = max(-(-n // _BLOCK), 1), 32 if n > 64 else 8
     size = step * -(-n // (n_blocks * step))
-    blocks = aligned(n_blocks * d * size).reshape(n_blocks, d, size)
-    block_weights = aligned(n_blocks * size).reshape(n_blocks, size)
+    blocks = aligned_empty(n_blocks * d * size).reshape(n_blocks, d, size)
+    block_weights = aligned_empty(n_blocks * size).reshape(n_blocks, size)
     for b in range(n_blocks):
         for i in range(size):
             row = min(b * size + i, n - 1)
@@ -65,7 +58,7 @@ def _distances(blocks: Floats, b: int, centers: Floats, k: int, out: Floats, row
 
 @helper
 def _workspace(c: int, size: int) -> tuple[Floats, Floats]:
-    rows = aligned((2 * c + _SCRATCH_ROWS) * size).reshape(2 * c + _SCRATCH_ROWS, size)
+    rows = aligned_empty((2 * c + _SCRATCH_ROWS) * size).reshape(2 * c + _SCRATCH_ROWS, size)
     return rows[:c], rows[c:]
 
 

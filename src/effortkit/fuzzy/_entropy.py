@@ -21,7 +21,7 @@ from ._sets import Shape, as_sets, degree_table
 
 _ORDER = 16
 _NODES = chebyshev.chebpts2(_ORDER)  # with both ends, so that no bend hides beside one
-_NEAR_A_CORNER = np.array([0, 2e-6, 4e-5, 5e-4, 3e-3, 0.015, 0.05, 0.12, 0.25])
+_NEAR_A_CORNER = np.array([0, 3e-7, 4e-6, 3.5e-5, 2e-4, 1e-3, 4e-3, 0.014, 0.042, 0.11, 0.25])
 _GRADING = np.concatenate([_NEAR_A_CORNER, [0.5], 1 - _NEAR_A_CORNER[:0:-1]])
 _TOLERANCE = 1e-13  # of a panel's integral, relative to the size of the numbers on the axis
 _MAX_PANELS = 200_000
@@ -49,7 +49,8 @@ def entropy(x: Any, sets: Iterable[Shape] | Shape, radius: Any) -> Any:
     require_finite(values, "x")
     if radii.shape not in ((), values.shape):
         raise ValueError(f"radius must be one number or one for each x, not shape {radii.shape}")
-    if not ((radii >= 0) & (radii < np.inf)).all():
+    least, most = (radii.min(initial=0), radii.max(initial=0)) if radii.ndim else [float(radii)] * 2
+    if not 0 <= least <= most < np.inf:
         raise ValueError("radius must be finite and not negative")
     starts, stops = (values - radii).ravel(), (values + radii).ravel()
     out = np.zeros(values.size)
@@ -80,8 +81,9 @@ def _transforms() -> tuple[Floats, Floats]:
 
 def _integrate(sets: tuple[Shape, ...], low: float, high: float) -> tuple[Floats, Floats, Floats]:
     """Panels' edges, their antiderivatives' coefficients, and the integral up to each."""
-    corners = sorted({float(c) for shape in sets for c in getattr(shape, "corners", ())})
-    known = all(hasattr(shape, "corners") for shape in sets)
+    declared = [getattr(shape, "corners", None) for shape in sets]
+    corners = sorted({float(c) for own in declared if own is not None for c in own})
+    known = all(own is not None for own in declared)
     size = corners[-1] - corners[0] if known and corners else high - low
     guesses = [] if known else np.linspace(low, high, 33).tolist()
     ends = [end for end in (low, high) if not corners or not corners[0] <= end <= corners[-1]]

@@ -7,7 +7,6 @@ coevolution), and an edge's error is read from running sums, in O(log n).
 
 import math
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,20 +19,10 @@ from ._search import count_below
 TRAPEZOID, TRIANGLE, GAUSSIAN = range(3)
 
 _POPULATION = 16
+_GENERATIONS = 48
 _MUTATION_RATE = 0.15
 _MAX_SWEEPS = 30
 _NARROWEST = 1e-4  # of the gap between centres; below it, rounding swamps the running sums
-
-
-class Budget(NamedTuple):
-    """How hard to search: the number of independent runs, and the generations of each."""
-
-    restarts: int
-    generations: int
-
-
-THOROUGH = Budget(6, 48)
-QUICK = Budget(1, 20)  # for estimators, which are refitted many times
 
 
 def evolve(
@@ -43,7 +32,7 @@ def evolve(
     targets: Floats,
     centers: Floats,
     seed: int,
-    budget: Budget,
+    restarts: int,
 ) -> Floats:
     """The fitted genes: edges' ends, triangles' peaks, or each Gaussian's mean and log sd.
 
@@ -62,9 +51,9 @@ def evolve(
     def sweep(pairs: range, turn: int) -> float:
         problem = (shape, x, counts, targets, centers, scales, sums)
         gain = 0.0
-        for stream, (first, _) in enumerate(product(pairs, range(budget.restarts))):
+        for stream, (first, _) in enumerate(product(pairs, range(restarts))):
             stream += seed + (turn << 20)
-            gain += _evolve_pair(problem, genes, first, stream, budget.generations)
+            gain += _evolve_pair(problem, genes, first, stream)
         return gain
 
     if shape != TRIANGLE:
@@ -153,13 +142,13 @@ def _search_box(problem: tuple, genes: Floats, first: int) -> tuple:
 
 
 @kernel
-def _evolve_pair(problem: tuple, genes: Floats, first: int, seed: int, generations: int) -> float:
+def _evolve_pair(problem: tuple, genes: Floats, first: int, seed: int) -> float:
     """Improve genes `first` and `first + 1` in place; return the fall in squared error."""
     boxes = _search_box(problem, genes, first)
     people = np.empty((_POPULATION, 3))  # two genes and their error
     start, best = (genes[first], genes[first + 1]), 0
     start_error = _pair_error(problem, genes, first)
-    for birth in range(_POPULATION * generations):
+    for birth in range(_POPULATION * _GENERATIONS):
         draws, place = 8 * birth, birth % _POPULATION
         # Each member mates with the winner of a tournament, and gives way to a fitter child.
         mate = int(_POPULATION * uniform(seed, draws))
@@ -177,7 +166,7 @@ def _evolve_pair(problem: tuple, genes: Floats, first: int, seed: int, generatio
                 value = people[place, gene]
                 value += (along + 0.4 * noise) * (people[mate, gene] - value)
                 # Non-uniform mutation, which narrows as the generations pass.
-                left = 1.0 - birth / (_POPULATION * generations)
+                left = 1.0 - birth / (_POPULATION * _GENERATIONS)
                 value += reach * noise * left**4 * (mutates or mate == place)
             genes[first + gene] = min(max(value, low), high)
         error = _pair_error(problem, genes, first)

@@ -14,7 +14,7 @@ from .._render import Table, format_number
 from .._results import Result
 from ._clustering import cluster_counts
 from ._cmeans_solver import Solver, block_memberships, safe_scale, sharpest
-from ._genetic import GAUSSIAN, QUICK, THOROUGH, TRAPEZOID, TRIANGLE, Budget, evolve
+from ._genetic import GAUSSIAN, TRAPEZOID, TRIANGLE, evolve
 from ._plots import plot_sets
 from ._sets import ClusterCurve, FuzzySet, Gaussian, Trapezoid, degree_table, fuzzifier
 
@@ -25,6 +25,7 @@ _EVOLVED = {"trapezoid": TRAPEZOID, "triangle": TRIANGLE, "gaussian": GAUSSIAN}
 SHAPES = (*_EVOLVED, "cmeans")
 MAX_SETS = 50
 _MAX_ROUNDS = 2000
+_RESTARTS = 6
 _TO_CHOOSE, _TO_FINISH = 1e-4, 1e-8  # c-means' tolerances
 
 
@@ -102,18 +103,19 @@ def fit_partition(
     require_finite(values, "x")
     if not len(values):
         raise ValueError("x is empty")
-    return Partitioner(n_sets, shape, m, draw_seed(rng) // 2, THOROUGH).fit(values)
+    return Partitioner(n_sets, shape, m, draw_seed(rng) // 2, _RESTARTS).fit(values)
 
 
 class Partitioner:
-    """`fit_partition`'s settings, checked once for all the drivers of a table."""
+    """`fit_partition`'s settings, checked once for all the drivers of a table.
 
-    def __init__(
-        self, n_sets: Any, shape: str, m: float, seed: int, budget: Budget = QUICK
-    ) -> None:
+    Estimators are refitted many times, so by default each search runs from one start.
+    """
+
+    def __init__(self, n_sets: Any, shape: str, m: float, seed: int, restarts: int = 1) -> None:
         self.counts = cluster_counts(n_sets, "n_sets", MAX_SETS)
         self.shape, self.m = one_of(shape, "shape", SHAPES), fuzzifier(m)
-        self.seed, self.budget = seed, budget
+        self.seed, self.restarts = seed, restarts
 
     def fit_driver(self, values: Floats) -> Partition:
         """Like `fit`, but a driver with too few distinct values gets one set for each."""
@@ -128,9 +130,9 @@ class Partitioner:
                 return _one_set_a_value(tuple(distinct.tolist()), self.shape, self.m)
             return self._evolve(distinct, weights, np.eye(len(distinct)), distinct)
         solver = Solver(distinct[:, None], self.m, _MAX_ROUNDS, _TO_CHOOSE, weights)
-        runs = solver.best_runs(self.counts, self.budget.restarts, self.seed)
+        runs = solver.best_runs(self.counts, self.restarts, self.seed)
         scaled = np.sort(sharpest(runs).centers, axis=0)
-        if self.budget == THOROUGH:
+        if self.restarts > 1:
             Solver(distinct[:, None], self.m, _MAX_ROUNDS, _TO_FINISH, weights).run(scaled)
         centers = scaled[:, 0] / solver.scale
         if self.shape == "cmeans":
@@ -143,7 +145,7 @@ class Partitioner:
             return _one_set_a_value((centers[0],), "trapezoid", self.m)
         scale = safe_scale(x)
         data = x * scale, weights, targets, centers * scale
-        genes = evolve(_EVOLVED[self.shape], *data, self.seed, self.budget)
+        genes = evolve(_EVOLVED[self.shape], *data, self.seed, self.restarts)
         sets = _express(self.shape, genes.tolist(), scale)
         loss = np.square(degree_table(x, sets) - targets).sum(axis=0) @ weights
         return Partition(tuple(sets), centers, self.m, float(loss))

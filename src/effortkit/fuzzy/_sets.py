@@ -64,7 +64,7 @@ class CompiledSet(FuzzySet):
 
     @property
     def corners(self) -> tuple[float, ...]:
-        return tuple(corner for corner in self.row[1:] if math.isfinite(corner))
+        return tuple(filter(math.isfinite, self.row[1:]))
 
     @property
     def core(self) -> tuple[float, float]:

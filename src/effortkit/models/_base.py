@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from .._checks import Floats, describe_rows, fraction, one_of
 from .._jit import kernel
+from ..tables._without_each import fillings_without_each, pivotal_rows
 from ..tables.drivers import read_drivers
 from ..tables.encoding import Encoding, Quiet, read_effort, warn_of_column_vector
 from ..validation._learner import fix_seed
@@ -132,13 +133,13 @@ class EffortRegressor(RegressorMixin, BaseEstimator):
             held_out = self._leave_one_out(encoding.matrix, effort)
         if held_out is None:
             return None
-        return np.where(encoding.pivotal_rows(), np.nan, np.maximum(held_out, 0.0))
+        return np.where(pivotal_rows(encoding), np.nan, np.maximum(held_out, 0.0))
 
     def _leave_one_out_with_gaps(self) -> Floats:
         """Rows whose absence gives the same fills share one fit, and its shortcut."""
         history = self._fitted()
         held_out = np.full(len(history.effort), np.nan)
-        for rows, filled in self.encoding_.fillings_without_each():
+        for rows, filled in fillings_without_each(self.encoding_):
             twin = type(self)(**history.parameters).fit(filled, history.effort)
             if (estimates := twin.leave_one_out()) is not None:
                 held_out[rows] = estimates[rows]

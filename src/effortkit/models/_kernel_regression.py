@@ -2,20 +2,14 @@
 
 import numpy as np
 
+from .._aligned import aligned_copy, aligned_empty
 from .._checks import Floats, Ints, Mask
-from .._jit import kernel
+from .._jit import inline, kernel
 from .._parallel import map_threads, spans
 from .._vectormath import bits_of, exp, from_bits
-from ._distances import (
-    Layout,
-    aligned,
-    aligned_empty,
-    block_distances,
-    block_length,
-    cut_into_blocks,
-)
+from ._distances import Layout, block_length, block_products, cut_into_blocks
 
-_BLOCK_VALUES = 4096  # a block stays in the first cache while every query passes over it
+_BLOCK_VALUES = 5400  # a block stays in the first cache while every query passes over it
 _PAIRS_A_CALL = 2**17
 _NEGLIGIBLE = 1e-150  # its square would be subnormal, which is slow
 
@@ -33,7 +27,11 @@ class KernelSmoother:
         self._blocks, self._start = cut_into_blocks(
             self._layout.arrange(points), np.arange(len(points)), length
         )
-        self._values = aligned(np.resize(values, self._start.shape))
+        # |x - q|^2 = |x|^2 - 2 x.q + |q|^2, and the last term is the same for all past projects.
+        numbers = self._blocks[:, : self._layout.n_numbers]
+        self._start += (numbers * numbers).sum(axis=1)
+        numbers *= -2.0
+        self._values = aligned_copy(np.resize(values, self._start.shape))
 
     def means(
         self, queries: Floats, bandwidth: float, n_bandwidths: int = 1, without: Ints | None = None
@@ -57,6 +55,12 @@ class KernelSmoother:
         return means
 
 
+@inline
+def _ordered(bits: int) -> int:
+    """A float's bits as an integer that sorts like it, and back. Their minimum vectorises."""
+    return bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)
+
+
 @kernel
 def _smooth(
     blocks: Floats,
@@ -69,12 +73,10 @@ def _smooth(
     means: Floats,
 ) -> None:
     """Weights are relative to the nearest project so far, so their sum never underflows."""
-    n_blocks, width, length = blocks.shape
+    n_blocks, _, length = blocks.shape
     n_queries, n_bandwidths = means.shape
-    weights, unscaled = aligned_empty(length), np.empty(width)
+    pair = aligned_empty(2 * length).reshape((2, length))
     totals, nearest = np.empty((n_queries, n_bandwidths)), np.empty(n_queries)
-    for j in range(width):
-        unscaled[j] = 1.0
     for q in range(n_queries):
         nearest[q] = 1e300
         for level in range(n_bandwidths):
@@ -82,14 +84,16 @@ def _smooth(
     for b in range(n_blocks):
         block, block_start, block_values = blocks[b], start[b], values[b]
         for q in range(n_queries):
-            block_distances(block, block_start, queries[q], unscaled, n_numbers, weights)
+            if q % 2 == 0:
+                following = queries[min(q + 1, n_queries - 1)]
+                block_products(block, block_start, queries[q], following, n_numbers, pair)
+            weights = pair[q % 2]
             if 0 <= skipped[q] - b * length < length:
                 weights[skipped[q] - b * length] = np.inf
-            # Floats from zero up sort as their bits do, and a minimum of integers vectorises.
-            least_bits: int = bits_of(nearest[q])  # type: ignore[call-arg]
+            least_key = _ordered(bits_of(nearest[q]))  # type: ignore[call-arg]
             for i in range(length):
-                least_bits = min(least_bits, bits_of(weights[i]))
-            least = from_bits(least_bits)
+                least_key = min(least_key, _ordered(bits_of(weights[i])))
+            least = from_bits(_ordered(least_key))
             fade = exp((least - nearest[q]) * rate)
             nearest[q] = least
             total = weighted = 0.0

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._aligned import aligned_empty
 from .._checks import Floats, Ints, Mask
 from .._jit import inline, kernel
 from .._parallel import map_threads, spans
-from ._distances import Layout, aligned_empty, block_distances, block_length, cut_into_blocks
+from ._distances import Layout, block_distances, block_length, cut_into_blocks
 
 _LONGEST_BLOCK = 128
 _FEW_PROJECTS = 1024  # below this, sorting projects into boxes costs more than it saves

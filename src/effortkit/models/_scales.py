@@ -63,6 +63,27 @@ def decides_a_scale(X: Floats, with_log1p: bool) -> Mask:
     return decides
 
 
+@kernel
+def lone_third_values(X: Floats) -> Mask:
+    """Rows without which a column would be two-valued."""
+    n, d = X.shape
+    lone = np.empty(n, dtype=np.bool_)
+    for i in range(n):
+        lone[i] = False
+    values, counts, rows = np.empty(4), np.empty(4), np.empty(4, dtype=np.int64)
+    for j in range(d):
+        i = n_distinct = 0
+        while i < n and n_distinct < 4:
+            k = 0
+            while k < n_distinct and values[k] != X[i, j]:
+                k += 1
+            values[k], rows[k], counts[k] = X[i, j], i, counts[k] + 1 if k < n_distinct else 1
+            i, n_distinct = i + 1, max(n_distinct, k + 1)
+        for k in range(3 if n_distinct == 3 else 0):
+            lone[rows[k]] |= counts[k] == 1
+    return lone
+
+
 def ratio_scales(encoding: Encoding) -> Ints:
     """Logarithms for amounts, `LOG1P` where there are zeros; none for the other drivers."""
     return np.array(

@@ -7,10 +7,10 @@ holds each rule's constant, then its slopes.
 
 import numpy as np
 
+from .._aligned import aligned_empty
 from .._checks import Floats, Ints
 from .._jit import kernel
 from .._vectormath import exp
-from ._distances import aligned_empty
 
 _TILE = 5
 _FAINTEST = -200.0  # products of two such strengths stay clear of slow subnormal numbers

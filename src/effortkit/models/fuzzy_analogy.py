@@ -9,6 +9,7 @@ import numpy as np
 
 from .._checks import Floats, Ints, as_column, one_of, whole_number
 from .._parallel import map_threads, spans
+from .._ranks import midranks
 from .._render import Table
 from ..fuzzy._partition import Partition, Partitioner
 from ..fuzzy._sets import degree_table
@@ -40,7 +41,7 @@ class FuzzyAnalogy(EffortRegressor):
     similarity : "max-min" or "sum-product", over a driver's sets.
     importances : "auto" (each driver's squared rank correlation with effort), "equal", or one
         number for each column of X.
-    n_sets, shape, m : as in `fit_partition`. Its search is cut short here, as fits are many.
+    n_sets, shape, m : as in `fit_partition`. Its searches have one start here, not six.
     log_skewed : cut a driver on a log scale where that lessens its skew.
 
     Attributes
@@ -208,15 +209,10 @@ def _optional_positive(value: Any, name: str, most: float = 1000) -> float | Non
     return None if value is None else float(value)
 
 
-def _ranks(values: Floats) -> Floats:
-    """Centred on zero. Ties share their mean rank."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") - len(values)) / 2
-
-
 def _associations(X: Floats, nominal: Any, y: Floats) -> Floats:
     """The share of the variance of effort's ranks that each driver explains."""
-    effort, shares = _ranks(y), np.zeros(X.shape[1])
+    middle = (len(y) + 1) / 2
+    effort, shares = midranks(y) - middle, np.zeros(X.shape[1])
     if not (total := effort @ effort):
         return shares
     for j, values in enumerate(X.T):
@@ -227,6 +223,6 @@ def _associations(X: Floats, nominal: Any, y: Floats) -> Floats:
             # Adjusted, or a driver with many categories would seem to explain everything.
             shares[j] = max(0.0, 1 - (1 - explained) * (len(y) - 1) / max(len(y) - len(sizes), 1))
         else:
-            ranks = _ranks(values)
+            ranks = midranks(values) - middle
             shares[j] = (ranks @ effort) ** 2 / (ranks @ ranks) / total
     return shares

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import special
 
 from .._checks import Floats, Ints, Mask, describe_rows, fraction, one_of, whole_number
-from .._jit import kernel
 from .._linalg import LinearFit, least_squares, plane_from_factor
 from ..normalize._pruning import CLEAN, MAX_ROUNDS, SINGULAR, TOO_FEW, fit_and_prune
 from ..normalize.johnson import JohnsonSB, formula_limits, from_fit, from_logits, to_logits
@@ -16,7 +15,7 @@ from ..tables.drivers import NUMBER
 from ..tables.encoding import warn_extrapolation
 from ._base import EffortRegressor, usable
 from ._limits import Limits, PowerLaw, may_be_held
-from ._scales import LOG, NONE, decides_a_scale, ratio_scales, rescale
+from ._scales import LOG, NONE, decides_a_scale, lone_third_values, ratio_scales, rescale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -236,7 +235,7 @@ class NormalizingRegression(EffortRegressor):
             return None
         held_out = self._effort(self._plane.leave_one_out(self._normalized(X), self._target(y)))
         if self._scale == "log10":
-            held_out[decides_a_scale(X, True) | _third_values(X) | may_be_held(held_out, y)] = (
+            held_out[decides_a_scale(X, True) | lone_third_values(X) | may_be_held(held_out, y)] = (
                 np.nan
             )
         return held_out
@@ -244,11 +243,12 @@ class NormalizingRegression(EffortRegressor):
     def _predict_without_each(self, X: Floats, y: Floats, new: Floats) -> Floats | None:
         old, target = self._normalized(X), self._target(y)
         each = self._effort(self._plane.predict_without_each(old, target, self._normalized(new)))
-        if self._scales is not None:
-            # What stands in for zero depends on the least value, and the limits on the efforts.
-            if (new[:, self._scales == LOG] <= 0).any() or may_be_held(each, y).any():
-                return None
-        return each
+        if self._scales is None:
+            return each
+        # What stands in for zero depends on the least value, and the limits on the efforts.
+        return (
+            None if (new[:, self._scales == LOG] <= 0).any() or may_be_held(each, y).any() else each
+        )
 
     def _target(self, y: Floats) -> Floats:
         """Efforts on the plane's scale."""
@@ -317,24 +317,3 @@ class NormalizingRegression(EffortRegressor):
         from ._normalizing_summary import plot_intervals
 
         return plot_intervals(self, ax, confidence)
-
-
-@kernel
-def _third_values(X: Floats) -> Mask:
-    """Rows without which a column would be two-valued, and so not be logged."""
-    n, d = X.shape
-    lone = np.empty(n, dtype=np.bool_)
-    for i in range(n):
-        lone[i] = False
-    values, counts, rows = np.empty(4), np.empty(4), np.empty(4, dtype=np.int64)
-    for j in range(d):
-        i = n_distinct = 0
-        while i < n and n_distinct < 4:
-            k = 0
-            while k < n_distinct and values[k] != X[i, j]:
-                k += 1
-            values[k], rows[k], counts[k] = X[i, j], i, counts[k] + 1 if k < n_distinct else 1
-            i, n_distinct = i + 1, max(n_distinct, k + 1)
-        for k in range(3 if n_distinct == 3 else 0):
-            lone[rows[k]] |= counts[k] == 1
-    return lone

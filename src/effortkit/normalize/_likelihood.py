@@ -174,11 +174,22 @@ def _step(
 
 @helper
 def search(
-    data: Floats, n: int, low: Floats, high: Floats, nearest: Floats, theta: Floats, sweeps: int
+    data: Floats,
+    n: int,
+    low: Floats,
+    high: Floats,
+    nearest: Floats,
+    theta: Floats,
+    sweeps: int,
+    terms: Floats,
+    moments: Floats,
 ) -> int:
-    """Improve `theta` in place. Returns the sweeps used, or -1 if `sweeps` were too few."""
+    """Improve `theta` in place. Returns the sweeps used, or -1 if `sweeps` were too few.
+
+    With no `sweeps` it only fills `moments` at `theta`, with S factored: a second caller of
+    `sweep` would have it compiled twice.
+    """
     p, q = len(data), len(theta)
-    terms, moments = np.empty((p + 2 * q, min(n, BLOCK))), np.empty((p + 2 * q, p + q + 1))
     work, hessian, factor = np.empty((p + q, p)), np.empty((q, q)), np.empty((q, q))
     gradient, trial = np.empty(q), np.empty(q)
     for r in range(q):
@@ -188,7 +199,10 @@ def search(
     while used < sweeps or progress < 2:  # a call that only rejects steps would never end
         used += 1
         loss = sweep(data, n, low, high, trial, terms, moments)
-        if cholesky(moments, p) < p:
+        rank = cholesky(moments, p)
+        if sweeps == 0:
+            return used
+        if rank < p:
             loss = math.inf
         else:
             for j in range(p):

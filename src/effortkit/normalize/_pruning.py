@@ -9,9 +9,9 @@ from scipy import special
 
 from .._checks import Floats, Ints
 from .._jit import helper, kernel
-from .._linalg import BLOCK, cholesky, whiten_block
+from .._linalg import BLOCK, whiten_block
 from .._vectormath import log
-from ._likelihood import START, nearest_bound, search, sweep
+from ._likelihood import START, nearest_bound, search
 
 DISTANT, OUTSIDE_INTERVAL = 1, 2  # why a row went
 RUNNING, CLEAN, MAX_ROUNDS, TOO_FEW, SINGULAR = range(5)  # why the rounds ended
@@ -129,23 +129,24 @@ def _advance(
             if not _begin_round(data, n, n_plain, low, high, nearest, theta, warm):
                 return _undo_round(state, ledger)
             state[_GROUP] = n_plain
-        if state[_GROUP] < p:
-            # Jointly one search takes all variables; otherwise each has its own.
-            j = state[_GROUP]
-            first, stop = (0, p) if joint else (j, j + 1)
-            used = search(
-                data[first:stop], n, low[first:stop], high[first:stop], nearest[j:stop],
-                theta[2 * (j - n_plain) : 2 * (stop - n_plain)], allowed,
-            )  # fmt: skip
+        # Jointly one search takes all variables; otherwise each has its own. A last pass measures.
+        searching = state[_GROUP] < p
+        j = state[_GROUP] if searching else n_plain
+        first, stop = (j, j + 1) if searching and not joint else (0, p)
+        used = search(
+            data[first:stop], n, low[first:stop], high[first:stop], nearest[j:stop],
+            theta[2 * (j - n_plain) : 2 * (stop - n_plain)], allowed * searching, terms, moments,
+        )  # fmt: skip
+        sweeps -= allowed if used < 0 else used
+        if searching:
             state[_CALLS] += 1
-            sweeps -= allowed if used < 0 else used
             if used >= 0 or state[_CALLS] * allowed >= _MAX_SWEEPS:
                 state[_GROUP], state[_CALLS] = stop, 0
             continue
 
-        sweep(data, n, low, high, theta, terms, moments)
-        sweeps -= 1
-        rank = cholesky(moments, p)
+        rank = 0
+        for j in range(p):
+            rank += moments[j, j] > 0.0
         if rank < state[_RANK]:
             return _undo_round(state, ledger)
         state[_RANK] = rank

@@ -7,15 +7,13 @@ take rows of the result freely. What is learnt from training rows is in `encodin
 import datetime
 import functools
 import math
-import numbers
 import re
-import sys
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Floats, Ints, as_floats, describe_rows
+from .._checks import Floats, Ints, describe_rows
+from ._frames import Labels, label_text, split_table
 
 NUMBER, ORDINAL, NOMINAL, DATE = "number", "ordinal", "nominal", "date"
 UNSEEN = -1.0  # the code of a label that is not among a column's levels
@@ -28,7 +26,6 @@ _RATING_RANKS = {"medium": 3, "normal": 3} | {
     )
     for spelling in (spellings[0].replace(" ", ""), spellings[1])
 }
-_GAP_LABELS = ("", "?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 _SECONDS_A_YEAR = 365.2425 * 86400
 
@@ -62,14 +59,6 @@ class Drivers:
         return Drivers(self.values.take(rows, axis=0), self.columns, self.named)
 
 
-class _Labels(NamedTuple):
-    """A column that is not plain numbers: codes into `labels`, with -1 for a gap."""
-
-    codes: Any
-    labels: list[Any]
-    declared: str | None = None  # ORDINAL or NOMINAL, for a categorical type
-
-
 def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") -> Drivers:
     """Parse an array, a list of rows, or a pandas or polars frame. The values are a copy.
 
@@ -84,7 +73,7 @@ def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") 
     elif type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub":
         names, cells = None, X
     else:
-        names, cells = _split(X)
+        names, cells = split_table(X)
     plain = isinstance(cells, np.ndarray)
     width = cells.shape[1] if plain else len(cells)
     if like is not None:
@@ -111,9 +100,7 @@ def read_drivers(X: Any, like: Drivers | None = None, owner: str = "effortkit") 
             columns = tuple(map(_recognise, columns, cells))
     if plain:
         return Drivers(cells.astype(np.float64, order="C"), columns, named)
-    values = np.empty(
-        (len(cells[0].codes if type(cells[0]) is _Labels else cells[0]), len(columns))
-    )
+    values = np.empty((len(cells[0].codes if type(cells[0]) is Labels else cells[0]), len(columns)))
     for j, column in enumerate(columns):
         try:
             values[:, j] = _as_numbers(column, cells[j])
@@ -154,112 +141,15 @@ def _positions(names: list[str], wanted: list[str]) -> list[int] | None:
     return [names.index(name) for name in wanted]
 
 
-def _split(X: Any) -> tuple[list[str] | None, Any]:
-    """Column names, and either one array of numbers or a list of columns."""
-    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
-    if pandas is not None and isinstance(X, pandas.DataFrame):
-        labels = X.columns.tolist()
-        names = list(map(str, labels)) if any(isinstance(name, str) for name in labels) else None
-        if all(isinstance(t, np.dtype) and t.kind in "fiub" for t in X.dtypes.to_numpy()):
-            return names, X.to_numpy(dtype=np.float64)
-        return names, [_pandas_cells(series, pandas) for _, series in X.items()]
-    if polars is not None and isinstance(X, polars.DataFrame):
-        return X.columns, [_polars_cells(series, polars) for series in X]
-    if hasattr(X, "toarray"):
-        raise ValueError("X is sparse, and a dense table is needed: use X.toarray()")
-    if isinstance(X, np.ma.MaskedArray):
-        X = as_floats(X, "X") if X.dtype.kind in "fiub" else X.tolist()
-    try:
-        array = np.asarray(X)
-    except ValueError:
-        raise ValueError("the rows of X differ in length") from None
-    if array.ndim != 2:
-        raise ValueError(
-            f"X must have a row for each project and a column for each driver, but its shape is "
-            f"{array.shape}. Reshape your data: X.reshape(-1, 1) for one driver, or "
-            "X.reshape(1, -1) for one project"
-        )
-    if array.dtype.kind in "fiub":
-        return None, array
-    if array.dtype.kind in "US":  # NumPy made text of the numbers and gaps in mixed rows
-        array = np.array(X, dtype=object)
-    return None, [_array_cells(column) for column in array.T]
-
-
-def _pandas_cells(series: Any, pandas: Any) -> Any:
-    dtype = series.dtype
-    if isinstance(dtype, pandas.CategoricalDtype):
-        declared = ORDINAL if dtype.ordered else NOMINAL
-        return _Labels(series.array.codes, dtype.categories.tolist(), declared)
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return _array_cells(series.to_numpy())
-    if dtype.kind in "fiub":
-        return series.to_numpy(dtype=np.float64, na_value=np.nan)
-    if isinstance(dtype, pandas.DatetimeTZDtype):
-        return series.dt.tz_convert(None).to_numpy()
-    try:
-        codes, labels = series.array.factorize()
-    except TypeError:  # cells that cannot be hashed
-        return _array_cells(series.to_numpy())
-    return _Labels(codes, labels.tolist())
-
-
-def _polars_cells(series: Any, polars: Any) -> Any:
-    dtype = series.dtype
-    if dtype.is_numeric() or dtype == polars.Boolean:
-        return (series if dtype.is_float() else series.cast(polars.Float64)).to_numpy()
-    if isinstance(dtype, polars.Enum):
-        codes = series.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
-        return _Labels(codes, dtype.categories.to_list(), ORDINAL)
-    if dtype.is_temporal():
-        return _array_cells(series.to_numpy())
-    declared = NOMINAL if dtype == polars.Categorical else None
-    if len(series) < 2000 or not (declared or dtype == polars.String):
-        return _factorize(series.to_list(), declared)
-    texts = series.cast(polars.String)
-    coded = texts.cast(polars.Enum(texts.unique().drop_nulls()))
-    return _polars_cells(coded, polars)._replace(declared=declared)
-
-
-def _array_cells(array: Any) -> Any:
-    if array.dtype.kind == "c":
-        raise ValueError("Complex data not supported in X")
-    if array.dtype.kind == "m":
-        return array / np.timedelta64(1, "D")
-    return array if array.dtype.kind in "fiubM" else _factorize(array.tolist())
-
-
 def _cells_of_drivers(drivers: Drivers) -> list[Any]:
     cells: list[Any] = []
     for (_, kind, levels), values in zip(drivers.columns, drivers.values.T, strict=True):
         if kind in (ORDINAL, NOMINAL):
             codes = np.where(values >= 0, values - (kind == ORDINAL), -1).astype(np.int64)
-            cells.append(_Labels(codes, list(levels), kind))
+            cells.append(Labels(codes, list(levels), kind == ORDINAL))
         else:
             cells.append(values)
     return cells
-
-
-def _factorize(cells: Sequence[Any], declared: str | None = None) -> _Labels:
-    try:
-        labels = list(dict.fromkeys(cells))
-    except TypeError:
-        return _factorize([_text(cell) for cell in cells], declared)
-    code_of = dict(zip(labels, range(len(labels)), strict=True))
-    return _Labels(np.fromiter(map(code_of.get, cells), np.int64, len(cells)), labels, declared)
-
-
-def _text(label: Any) -> str | None:
-    """One spelling for 1, 1.0 and "1"; None for a gap."""
-    if isinstance(label, str):
-        return None if (text := label.strip()) in _GAP_LABELS else text
-    if isinstance(label, numbers.Real | np.bool_):
-        return None if label != label else repr(float(label)).removesuffix(".0")
-    if isinstance(label, datetime.timedelta):
-        return _text(label / datetime.timedelta(days=1))
-    if label is None or (text := str(label)) in ("<NA>", "NaT"):
-        return None
-    return text
 
 
 def _number(text: str) -> float | None:
@@ -286,14 +176,14 @@ def _year(text: str) -> float | None:
 
 
 def _recognise(column: Column, cells: Any) -> Column:
-    if type(cells) is not _Labels:
+    if type(cells) is not Labels:
         return Column(column.name, DATE) if cells.dtype.kind == "M" else column
-    texts = [text for text in dict.fromkeys(map(_text, cells.labels)) if text is not None]
-    if cells.declared == ORDINAL:
+    texts = [text for text in dict.fromkeys(map(label_text, cells.labels)) if text is not None]
+    if cells.ordered:
         return Column(column.name, ORDINAL, tuple(texts))
     if texts and all(map(_rating, texts)):
         return Column(column.name, ORDINAL, RATINGS)
-    if cells.declared is None:
+    if cells.ordered is None:
         for kind, read in ((NUMBER, _number), (DATE, _year)):
             # A slip among many numbers is reported later; it must not make them categories.
             if sum(read(text) is not None for text in texts) >= 0.8 * len(texts):
@@ -303,15 +193,15 @@ def _recognise(column: Column, cells: Any) -> Column:
 
 def _as_numbers(column: Column, cells: Any) -> Any:
     name, kind, levels = column
-    if type(cells) is not _Labels:
+    if type(cells) is not Labels:
         if cells.dtype.kind == "M" and kind == DATE:
             seconds = (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s")
             return 1970 + seconds / _SECONDS_A_YEAR
         if cells.dtype.kind != "M" and kind in (NUMBER, DATE):
             return cells
         labels, codes = np.unique(cells, return_inverse=True)
-        cells = _Labels(codes, list(labels))
-    texts = list(map(_text, cells.labels))
+        cells = Labels(codes, list(labels))
+    texts = list(map(label_text, cells.labels))
     if kind in (NUMBER, DATE):
         read: Any = _number if kind == NUMBER else _year
     elif levels == RATINGS:

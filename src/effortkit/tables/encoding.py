@@ -5,7 +5,6 @@ import functools
 import math
 import sys
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -88,6 +87,7 @@ class Encoding:
     low, high : (d,) ranges in training.
     kept : positions of the kept drivers in X. Constant columns go, and so do categories that
         differ in every row, such as names.
+    categories, dates : which columns of `matrix` are those.
     has_gaps : whether a gap was filled, with the column's median or commonest category.
     """
 
@@ -98,8 +98,8 @@ class Encoding:
         self.has_gaps = n_gaps > 0
         self.kept: Any = range(len(columns))
         self.columns = columns
-        self._categories: list[int] = []
-        self._dates: list[int] = []
+        self.categories: list[int] = []
+        self.dates: list[int] = []
         self._fills: dict[int, float] = {}
         self._routes: tuple[Ints, Floats] | None = None  # None where X needs no change
         for column in columns:
@@ -130,13 +130,13 @@ class Encoding:
                     continue
                 route = len(recodings)
                 recodings += [seen.get(code, UNSEEN) for code in range(len(counts))] + [UNSEEN]
-                self._categories.append(len(columns))
+                self.categories.append(len(columns))
                 self.low[j], self.high[j] = 0, len(seen) - 1
                 if len(seen) < len(counts):
                     column = Column(column.name, NOMINAL, tuple(column.levels[k] for k in seen))
             elif column.kind == DATE:
                 route = kernels.HELD
-                self._dates.append(len(columns))
+                self.dates.append(len(columns))
             routes += (j, route)
             columns.append(column)
         table = np.array(routes, dtype=np.int64).reshape(-1, 2)
@@ -172,10 +172,10 @@ class Encoding:
         """Each kept driver's smallest value above zero in training; infinity if it has none."""
         return kernels.least_positive(self.matrix)
 
-    def _fill(self, k: int) -> float:
+    def fill(self, k: int) -> float:
         """The commonest category or the median. Filling with it does not move it."""
         if k not in self._fills:
-            if k in self._categories:
+            if k in self.categories:
                 counts = kernels.count_levels(self.matrix, k, len(self.columns[k].levels))
                 self._fills[k] = float(counts.argmax())
             else:
@@ -187,7 +187,7 @@ class Encoding:
     def _fill_gaps(self, matrix: Floats) -> None:
         for k in kernels.gappy_columns(matrix).nonzero()[0].tolist():
             column = matrix[:, k]
-            column[np.isnan(column)] = self._fill(k)
+            column[np.isnan(column)] = self.fill(k)
 
     def transform(self, X: Any, owner: str = "effortkit") -> Floats:
         """New rows, encoded like `matrix`. Dates are held to the training period.
@@ -228,7 +228,7 @@ class Encoding:
 
         An unseen category gets each level's share of the training rows.
         """
-        if not self._categories:
+        if not self.categories:
             return matrix
         source, level, share = self._indicators[drop_first]
         design = np.empty((len(matrix), len(source)))
@@ -245,7 +245,7 @@ class Encoding:
 
     def design_sources(self, drop_first: bool = True) -> Ints:
         """For each column of `design`, the column of `matrix` that it comes from."""
-        return self._indicators[drop_first][0] if self._categories else np.arange(len(self.columns))
+        return self._indicators[drop_first][0] if self.categories else np.arange(len(self.columns))
 
     @functools.cached_property
     def _indicators(self) -> list[tuple[Ints, Floats, Floats]]:
@@ -254,14 +254,14 @@ class Encoding:
         level: list[float] = []
         share: list[float] = []
         for k, column in enumerate(self.columns):
-            size = len(column.levels) if k in self._categories else 1
+            size = len(column.levels) if k in self.categories else 1
             if size > MAX_INDICATORS:
                 raise ValueError(
                     f"column {column.name!r} has {size:,} categories, and the limit for a linear "
                     f"model is {MAX_INDICATORS:,}. Leave it out, or merge its rare categories"
                 )
             source += [k] * size
-            if k in self._categories:
+            if k in self.categories:
                 level += range(size)
                 share += (kernels.count_levels(self.matrix, k, size) / len(self.matrix)).tolist()
             else:
@@ -274,50 +274,6 @@ class Encoding:
     def graded(self) -> Mask:
         """Which drivers take more than two values in training."""
         return kernels.any_between(self.matrix, self.low, self.high)
-
-    def pivotal_rows(self) -> Mask:
-        """Rows without which the encoding would differ, other than in its ranges and fills."""
-        n = len(self.matrix)
-        pivotal = kernels.lone_dissenters(self.matrix, self.low, self.high)
-        for k in self._categories:
-            codes = self.matrix[:, k].astype(np.int64)
-            counts = np.bincount(codes)
-            pivotal |= (counts[codes] == 1) | (len(counts) == n - 1)
-        for k in self._dates:
-            pivotal[[self.matrix[:, k].argmin(), self.matrix[:, k].argmax()]] = True
-        return pivotal
-
-    def fillings_without_each(self) -> Iterator[tuple[Ints, Drivers]]:
-        """Groups of training rows, each with the table as it is filled when one of them is absent.
-
-        A median moves to one of three values at most, so the groups are few. Lone rows, for which
-        a refit costs no more, are passed over.
-        """
-        gaps = np.isnan(self.drivers.values[:, self.kept])
-        gappy = np.flatnonzero(gaps.any(axis=0))
-        fills = np.tile([self._fill(k) for k in gappy.tolist()], (len(gaps), 1))
-        for fill, k in zip(fills.T, gappy, strict=True):
-            known = np.flatnonzero(~gaps[:, k])
-            values = self.matrix[known, k]
-            if k in self._categories:
-                counts = np.bincount(values.astype(np.int64))
-                if len(known) == len(counts) + 1:
-                    return  # without one row the column may only name the others
-                mode = counts.argmax()
-                counts[mode] -= 1
-                fill[known[values == mode]] = counts.argmax()
-            else:
-                order, left = np.argsort(values), len(known) - 1
-                ranks = np.arange(len(known))
-                middle = [values[order[at + (ranks <= at)]] for at in ((left - 1) // 2, left // 2)]
-                fill[known[order]] = (middle[0] + middle[1]) / 2
-        order = np.lexsort(fills.T)
-        changes = np.flatnonzero((np.diff(fills[order], axis=0) != 0).any(axis=1))
-        for rows in np.split(order, changes + 1):
-            if len(rows) > 1:
-                matrix = self.matrix.copy()
-                matrix[:, gappy] = np.where(gaps[:, gappy], fills[rows[0]], matrix[:, gappy])
-                yield rows, self.as_drivers(matrix)
 
 
 def _refuse_infinity(drivers: Drivers) -> None:

@@ -72,9 +72,8 @@ class Learner:
     """Fits copies of one estimator to rows of one table. Unset seeds are set to `seed`."""
 
     def __init__(self, estimator: Any, projects: Projects, seed: int) -> None:
-        if isinstance(estimator, type) or not (
-            hasattr(estimator, "fit") and hasattr(estimator, "predict")
-        ):
+        is_regressor = hasattr(estimator, "fit") and hasattr(estimator, "predict")
+        if isinstance(estimator, type) or not is_regressor:
             raise ValueError(
                 f"{estimator!r} is not a scikit-learn regressor: give an instance, such as Ridge()"
             )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from .._checks import Floats
+from .._ranks import midranks
 
 _EXACT_TABLES = 200
 
@@ -16,18 +17,8 @@ class RankTest(NamedTuple):
     p_value: float
 
 
-def _ranks(values: Floats) -> Floats:
-    """Ranks from 1. Values that differ only by rounding are tied, and share their mean rank."""
-    order = np.argsort(values)
-    ordered = values[order]
-    starts = np.flatnonzero(np.r_[True, np.diff(ordered) > 1e-10 * np.abs(ordered[1:]), True])
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat((starts[:-1] + starts[1:] + 1) / 2, np.diff(starts))
-    return ranks
-
-
 def mean_ranks(badness: Floats) -> Floats:
-    return np.mean([_ranks(row) for row in badness], axis=0)
+    return np.mean([midranks(row) for row in badness], axis=0)
 
 
 def friedman_test(badness: Floats) -> RankTest:
@@ -35,7 +26,7 @@ def friedman_test(badness: Floats) -> RankTest:
     n, k = badness.shape
     if n < 2 or k < 2:
         return RankTest(math.nan, math.nan)
-    ranks = np.array([_ranks(row) for row in badness]) - (k + 1) / 2
+    ranks = np.array([midranks(row) for row in badness]) - (k + 1) / 2
     if not ranks.any():
         return RankTest(0.0, 1.0)
     statistic = float((k - 1) * (ranks.sum(axis=0) ** 2).sum() / (ranks**2).sum())
@@ -47,7 +38,7 @@ def wilcoxon_p_value(differences: Floats) -> float:
     differences = differences[np.abs(differences) > 1e-12]
     if len(differences) == 0:
         return 1.0
-    ranks = _ranks(np.abs(differences))
+    ranks = midranks(np.abs(differences))
     smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
     if len(ranks) > _EXACT_TABLES:
         return math.erfc((ranks.sum() / 2 - smaller) / math.sqrt(ranks @ ranks / 2))
