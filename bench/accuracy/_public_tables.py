@@ -7,7 +7,7 @@ from effortkit.validation import select_drivers
 
 from ..harness import THIRD_PARTY_DATA
 
-# AutoEstimator's design was chosen by experiments on the first set.
+# The goal for accuracy is set on the first set. Both informed AutoEstimator's design.
 DESIGN = {
     "albrecht": "public/albrecht.arff",
     "china": "public/china.arff",

@@ -80,8 +80,8 @@ def table_sets():
             rows = rng.choice(len(y), SMALL, replace=False)
             small[f"{name} {draw}"] = X.iloc[rows], y[rows]
     return {
-        "design tables": (design, REPEATS),
-        "check tables": (check, REPEATS),
+        "main tables": (design, REPEATS),
+        "other tables": (check, REPEATS),
         f"{len(small)} samples of {SMALL} projects": (small, 1),
     }
 
@@ -109,7 +109,7 @@ def accuracy_table():
 def small_history_table():
     """On 15 test projects the best of six is mostly the luckiest. This tests on all the others."""
     rows, rng = [], np.random.default_rng(2024)
-    for title, files in {"design tables": DESIGN, "check tables": CHECK}.items():
+    for title, files in {"main tables": DESIGN, "other tables": CHECK}.items():
         ours, best = [], []
         for X, y in load(files).values():
             splits = [np.split(rng.permutation(len(y)), [SMALL]) for _ in range(HISTORIES)]

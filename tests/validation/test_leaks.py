@@ -99,10 +99,19 @@ def test_staffing_is_exposed_by_the_dates():
     assert "the time from start to end" in select_drivers(table).left_out["fte"]
 
 
+def test_dates_that_were_left_as_text():
+    X, y, _ = projects()
+    days = pd.date_range("2021-01-01", periods=60)
+    table = X.assign(start=days.date, closed=np.repeat(["2022-01-31", "2022-06-30"], 30), effort=y)
+    assert list(select_drivers(table).left_out) == ["closed"]
+    assert table["closed"].dtype.kind == "O"
+
+
 def test_ids_under_odd_names_and_free_text():
     X, y, rng = projects(30)
     odd = {
         "Projct": rng.permutation(30) + 1001,
+        "ID": np.arange(30) % 12,
         "#": rng.permutation(900)[:30],
         "Lfd. Nr.": 2 * np.arange(30),
         "SAP": 4_100_000_000 + rng.permutation(10**5)[:30],
@@ -115,7 +124,7 @@ def test_ids_under_odd_names_and_free_text():
 
 def test_labels_are_matched_whatever_their_case():
     X, y, _ = projects()
-    X["language"] = ["C#", "C#", "c# ", "C++", "C", "C"] * 10
+    X["language"] = ["C#", "C#", "c# ", "C++", "C", "C"] * 9 + ["C."] * 3 + ["\uff23"] * 3
     X["agile"] = ["yes", "no", "no", "no"] * 15
     chosen = select_drivers(X.assign(effort=y))
     assert set(chosen.X["language"]) == {"C#", "C++", "C"}

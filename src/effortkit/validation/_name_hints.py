@@ -90,6 +90,8 @@ def _names_productivity(words: set[str]) -> bool:
 def reason_in_name(name: Any) -> str | None:
     """Why a column of this name cannot be known in advance, or None."""
     words = set(name_words(name))
+    if name_key(name) == "id":  # even if it starts again in each part of a joined table
+        return ID
     if _SUBTASK_SUM in words or name_key(name).startswith("aggregatetime"):
         return "it adds up the time of sub-tasks"
     if "remaining" in words and names_plan(name):

@@ -1,20 +1,33 @@
-"""One spelling for each label, in the history and in the new projects."""
+"""One spelling for each label and date, in the history and in the new projects."""
 
+import contextlib
+import unicodedata
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..tables.columns import date_column, find_column, locate, number_column
-from ..tables.drivers import ORDINAL, Drivers, read_drivers
+from ..tables.drivers import DATE, ORDINAL, Drivers, read_drivers
 
 _ANSWERS = dict.fromkeys(("y", "yes", "true", "1"), "yes") | dict.fromkeys(
     ("n", "no", "false", "0"), "no"
 )
 
 
+def with_dates(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with true dates in place of year-first text, as `pandas.read_csv` leaves them."""
+    table = table.copy(deep=False)
+    for name, cells in table.items():
+        if cells.dtype.kind == "O":
+            with contextlib.suppress(ValueError):
+                if read_drivers(cells.dropna().head().to_frame("x")).columns[0].kind == DATE:
+                    table[name] = date_column(table, name)
+    return table
+
+
 def spelled_alike(cells: pd.Series) -> pd.Series:
-    """Text labels that differ only in case or spacing, all in their commonest spelling."""
+    """Labels that differ only in case, spacing or a full stop, in their commonest spelling."""
     if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
     return _respelled(cells, cells, as_numbers=False)
@@ -46,9 +59,9 @@ def _respelled(cells: pd.Series, model: pd.Series, as_numbers: bool) -> pd.Serie
         return answers.get(text) or ((as_numbers and _as_number(text)) or text)
 
     spelling = {key(label): label for label in reversed(labels)}
-    spelling_of_own = set(labels) if as_numbers else ()
+    exact = set(labels) if as_numbers else ()
     changes = {
-        label: label if label in spelling_of_own else spelling.get(key(label), label)
+        label: label if label in exact else spelling.get(key(label), label)
         for label in cells.dropna().unique()
     }
     unchanged = all(type(old) is type(new) and old == new for old, new in changes.items())
@@ -56,7 +69,9 @@ def _respelled(cells: pd.Series, model: pd.Series, as_numbers: bool) -> pd.Serie
 
 
 def _key(label: Any) -> str:
-    return " ".join(str(label).casefold().split()).removesuffix(".0" * (not isinstance(label, str)))
+    if not isinstance(label, str):
+        return str(label).casefold().removesuffix(".0")
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def _as_number(text: str) -> str | None:

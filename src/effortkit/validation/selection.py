@@ -24,7 +24,7 @@ from ..tables.log import estimate_log
 from ..tables.names import counted, listed, name_key
 from . import _name_hints as hints
 from ._column_reasons import plain_reason
-from ._spelling import read_like, spelled_alike
+from ._spelling import read_like, spelled_alike, with_dates
 from .known_tables import KnownTable, recognise_table
 from .leaks import find_leaks
 
@@ -142,7 +142,7 @@ def select_drivers(
         raise ValueError(f"{effort!r} is the effort, so it can be neither driver nor estimate")
     if both := [name for name in kept if name in dropped]:
         raise ValueError(f"{listed(both)} cannot be both kept and dropped")
-    table = _without_code(table, known)
+    table = _without_code(with_dates(table), known)
     y, used, skipped, notes = _usable_rows(table, effort, all_rows, _as_list(finished))
     rows = table[used].drop(columns=[effort])
     rivals = list(dict.fromkeys(rivals + roles.find_estimates(table, effort)))
