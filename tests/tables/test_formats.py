@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import python_calamine
 
 import effortkit as ek
 from effortkit.tables import line_numbers, number_column
@@ -122,3 +123,20 @@ def test_plain_arff_rows_read_like_any_others(gap):
     assert table["team"].isna().tolist() == [False, True, False]
     np.testing.assert_array_equal(table["effort"], [1.13, 2, np.nan])
     assert line_numbers(table)[-1] == 7 + bool(gap)
+
+
+def test_a_total_in_parquet_is_passed_over():
+    table = pd.DataFrame(
+        {"estimate": [4, 8], "actual": [5.5, 10]}, pd.Index(["a", "b"], name="task")
+    )
+    table.loc["Total"] = table.sum()
+    read = ek.read_table(io.BytesIO(table.to_parquet()))
+    assert read["actual"].tolist() == [5.5, 10]
+    assert "totals (row 3)" in read.attrs["notes"][0]
+
+
+@pytest.mark.skipif(not hasattr(python_calamine, "CellError"), reason="this reader hides errors")
+def test_a_workbooks_error_is_no_empty_cell():
+    table = ek.read_table(workbook(Log=[["task", "actual"], ["a", 1], ["b", "#DIV/0!"], ["c", 2]]))
+    with pytest.raises(ValueError, match="row 3, column 'actual': '#DIV/0!' is not a number"):
+        number_column(table, "actual")

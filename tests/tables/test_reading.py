@@ -157,6 +157,13 @@ def test_cells_of_several_lines_keep_the_line_numbers_right():
     assert line_numbers(table).tolist() == [2, 5, 6, 8]
 
 
+def test_apostrophes_do_not_hide_the_delimiter():
+    table = read(
+        "task\testimate\tactual\nO'Neil's\t16,0\t8,5\na, b\t3,0\t3,5\nO'Neil's\t2,0\t4,5\n"
+    )
+    assert table["actual"].tolist() == [8.5, 3.5, 4.5]
+
+
 def test_a_bad_first_row_is_not_taken_for_the_header():
     table = read("id,actual\nunknown,about 3\n2,4\n3,5\n4,6\n")
     assert list(table.columns) == ["id", "actual"]

@@ -85,7 +85,7 @@ class Reader:
 
         if path is None:
             note(f"No file given: using the bundled table {bundled}. (- reads standard input.)")
-            return read_table(datasets.path(bundled))
+            return read_table(datasets.path(bundled), delimiter=",")
         table = read_table(
             path,
             sheet=self.sheet,

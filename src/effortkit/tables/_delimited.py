@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -59,8 +58,11 @@ def read_delimited(data: bytes, delimiter: str | None) -> TextTable:
 
 
 def _find_delimiter(data: bytes) -> str:
-    head = _FIRST_LINES.findall(data[:20_000])[0].decode(errors="ignore").replace("\0", "")
-    dialect = clevercsv.Detector().detect(head, delimiters=list(_DELIMITERS))
+    import clevercsv  # slow to import
+
+    # Apostrophes and backslashes are text here; the detector would try them as quotes.
+    head = _FIRST_LINES.findall(data[:20_000].translate(None, b"\0'\\"))[0].decode(errors="ignore")
+    dialect = clevercsv.Detector().detect(head, list(_DELIMITERS), method="consistency")
     return getattr(dialect, "delimiter", "") or ","  # a single column has none
 
 
@@ -179,5 +181,5 @@ def _parse_irregular(
 def _too_wide(line: int, cells: int, width: int, delimiter: str) -> ValueError:
     return ValueError(
         f"line {line} has {cells} cells, but the header has {width}. "
-        f"Put quotes around any cell that holds {delimiter!r}"
+        f"Put quotes around any cell that holds {delimiter!r}, or give another --delimiter"
     )

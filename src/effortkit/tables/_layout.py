@@ -72,14 +72,14 @@ def lay_out(
         first = next(cell for cell in above[0] if cell.strip()).strip()[:40]
         table.notes.append(f"Passed over {counted(len(above), 'row')} above the header: {first!r}.")
 
-    _drop(table, _empty_rows(columns), "empty row")
+    drop_rows(table, _empty_rows(columns), "empty row")
     if len(table.lines) > 1 and _is_units(units := _row(table, 0)) and _has_values_below(table):
         found = {i: unit_in_name(f"({cell})") for i, cell in enumerate(units)}
         table.units = {i: unit for i, unit in found.items() if unit}
-        _drop(table, np.arange(len(table.lines)) == 0, "row", " of units")
-    _drop(table, _repeated_headers(table, names), "repeated header")
-    _drop(table, _footers(table), "row", " of text below the table")
-    _drop(table, find_totals(table.columns), "row", " of totals")
+        drop_rows(table, np.arange(len(table.lines)) == 0, "row", " of units")
+    drop_rows(table, _repeated_headers(table, names), "repeated header")
+    drop_rows(table, _footers(table), "row", " of text below the table")
+    drop_rows(table, find_totals(table.columns), "row", " of totals")
     return table
 
 
@@ -124,7 +124,7 @@ def _name_columns(header: list[str], above: Sequence[Sequence[str]]) -> list[str
     return unique_names(names)
 
 
-def _drop(table: TextTable, rows: Mask, noun: str, detail: str = "") -> None:
+def drop_rows(table: TextTable, rows: Mask, noun: str, detail: str = "") -> None:
     dropped = table.lines[rows]
     if not len(dropped):
         return

@@ -1,6 +1,7 @@
 """Parquet files, whose columns mostly have their types already."""
 
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -8,7 +9,8 @@ import pyarrow.parquet
 
 from ._cells import TextTable
 from ._conversion import Conventions, convert, convert_coded_numbers
-from ._layout import unique_names
+from ._layout import drop_rows, unique_names
+from ._totals import find_totals
 
 
 def read_parquet(data: bytes, conventions: Conventions) -> pd.DataFrame:
@@ -18,10 +20,16 @@ def read_parquet(data: bytes, conventions: Conventions) -> pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"it is not a Parquet file that can be read ({error})") from None
     stored = stored.drop_columns([n for n in stored.column_names if n.startswith("__index_level")])
-    columns = dict(zip(unique_names(stored.column_names), stored.columns, strict=True))
-    texts = {name: cells.cast(pa.string()) for name, cells in columns.items() if _is_text(cells)}
+    stored_columns = [each.cast(pa.string()) if _is_text(each) else each for each in stored.columns]
     lines = pd.RangeIndex(1, len(stored) + 1).to_numpy()
-    table = TextTable(list(texts), list(texts.values()), lines, line_word="row")
+    whole = TextTable(unique_names(stored.column_names), stored_columns, lines, line_word="row")
+    # Labels go first, where the search looks for them: pandas stores its index last.
+    plain = [each for each in stored_columns if _is_text(each) or _is_number(each)]
+    if plain := sorted(plain, key=_is_number):
+        drop_rows(whole, find_totals(plain), "row", " of totals")
+    columns = dict(zip(whole.names, whole.columns, strict=True))
+    texts = {name: cells for name, cells in columns.items() if _is_text(cells)}
+    table = replace(whole, names=list(texts), columns=list(texts.values()))
     converted = convert(table, conventions)
 
     typed, attrs = {}, converted.attrs
@@ -41,6 +49,10 @@ def read_parquet(data: bytes, conventions: Conventions) -> pd.DataFrame:
     frame = pd.DataFrame(typed, copy=True)
     frame.attrs = attrs
     return frame
+
+
+def _is_number(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(cells.type) or cells.type in (pa.float32(), pa.float64())
 
 
 def _is_text(cells: pa.ChunkedArray) -> bool:

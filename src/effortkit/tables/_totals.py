@@ -31,7 +31,10 @@ _LOOK_BACK = 50
 
 
 def find_totals(columns: list[Cells]) -> Mask:
-    """Totals at the top or the end, the statistics below them, and subtotals anywhere."""
+    """Totals at the top or the end, the statistics below them, and subtotals anywhere.
+
+    The columns hold text, or numbers where the format gives them their type.
+    """
     n = len(columns[0])
     totals = np.zeros(n, bool)
     if n < 2:
@@ -74,7 +77,7 @@ def _half(flags: Any) -> bool:
 
 
 def _holds_labels(cells: Cells) -> bool:
-    filled = sample(cells)
+    filled = sample(cells) if cells.type == pa.string() else ()
     return len(filled) > 0 and matches(filled, r".*[^\d\s.,:/+-].*").mean() > 0.5
 
 
@@ -106,7 +109,9 @@ def _split_cells(columns: list[Cells], rows: list[int]) -> tuple[list[list[str]]
     # Slicing first spares Arrow from joining all chunks.
     positions = pa.array([row - rows[0] for row in rows])
     picked = [chunk for cells in columns for chunk in cells[rows[0] :].take(positions).chunks]
-    cells = tidy(pa.concat_arrays(picked))
+    cells = tidy(
+        pa.concat_arrays([c if c.type == pa.string() else c.cast("string") for c in picked])
+    )
     are_amounts = matches(cells, _AMOUNT).reshape(len(columns), -1).T
     texts = np.array(cells.to_pylist(), dtype=object).reshape(len(columns), -1).T
     labels = [list(filter(None, text[~own])) for text, own in zip(texts, are_amounts, strict=True)]
@@ -173,6 +178,8 @@ class _Sums:
 
 
 def _readings(cells: Cells) -> list[Any]:
+    if cells.type != pa.string():
+        return [np.asarray(cells).astype(np.float64)]
     if len(cells) <= _LOOK_BACK + 1:  # asked of every table's last row, so worth a short way
         texts = cells.to_pylist()
         if all(text is None or _PLAIN_AMOUNT.fullmatch(text) for text in texts):

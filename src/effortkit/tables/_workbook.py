@@ -6,7 +6,13 @@ import io
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from .._checks import suggest
 from ._cells import TextTable, as_cells
@@ -16,12 +22,15 @@ from .roles import names_effort
 
 Rows = list[list[Any]]
 
-# Newer releases of the reader warn unless they are told what to do with merged cells.
-_SHEET_OPTIONS: dict[str, Any] = {
-    option: False
-    for option in inspect.signature(CalamineWorkbook.get_sheet_by_name).parameters
-    if option == "load_merged_cells"
-}
+
+def _if_known(function: Any, **options: Any) -> dict[str, Any]:
+    """Those of the options that this release of the reader has."""
+    known = inspect.signature(function).parameters
+    return {name: value for name, value in options.items() if name in known}
+
+
+_SHEET_OPTIONS = _if_known(CalamineWorkbook.get_sheet_by_name, load_merged_cells=False)
+_CELL_OPTIONS = _if_known(CalamineSheet.to_python, preserve_errors=True)  # or #DIV/0! is empty
 
 
 def read_workbook(data: bytes, sheet: str | int | None) -> TextTable:
@@ -34,7 +43,8 @@ def read_workbook(data: bytes, sheet: str | int | None) -> TextTable:
         else:
             names = [_sheet_name([each.name for each in sheets], sheet)]
         grids = {
-            name: book.get_sheet_by_name(name, **_SHEET_OPTIONS).to_python(False) for name in names
+            name: book.get_sheet_by_name(name, **_SHEET_OPTIONS).to_python(False, **_CELL_OPTIONS)
+            for name in names
         }
     except CalamineError as error:
         raise ValueError(f"it is not a workbook that can be read ({error})") from None
