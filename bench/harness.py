@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import time
 import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -45,5 +46,15 @@ def time_side_by_side(*calls: Call, rounds: int = 7) -> list[float]:
     repeats = [max(1, min(20_000, int(0.03 / seconds))) for seconds in best]
     for _ in range(rounds if sum(best) < 1 else 2):
         for i, timer in enumerate(timers):
+            _wait_until_idle()
             best[i] = min(best[i], timer.timeit(repeats[i]) / repeats[i])
     return best
+
+
+def _wait_until_idle() -> None:
+    """OpenBLAS's and OpenMP's threads spin after a call, and would take a core from the next."""
+    for _ in range(100):
+        used = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - used < 0.001:
+            return
