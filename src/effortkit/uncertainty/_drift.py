@@ -47,13 +47,14 @@ class ErrorSeries:
         self.scores = (scores - scores.mean()) / (scores.std() or 1.0)
         self._sums = np.concatenate([[0.0], np.cumsum(self.scores)])
         self._levels: dict[float, Floats] = {}
+        self._surprises: dict[tuple[float, int], float] = {}
         self._lag = _LAG if len(errors) >= 3 * _WINDOW else 0
 
     def choose_half_life(self) -> float:
         """The longest memory that foresaw the next tasks about as well as any did."""
         if len(self.scores) < 3 * _WINDOW:
             return _HALF_LIVES[0]
-        losses = np.array([np.mean(self._surprises(h, _WINDOW)[0] ** 2) for h in _HALF_LIVES])
+        losses = np.array([self._surprise(half_life, _WINDOW) for half_life in _HALF_LIVES])
         return _HALF_LIVES[int(np.argmax(losses <= losses.min() + _CLEAR_GAIN))]
 
     def find_step(self, half_life: float) -> "Step":
@@ -80,23 +81,29 @@ class ErrorSeries:
     def correlation(self, half_life: float, n_tasks: int) -> float:
         """The mean correlation within a run of `n_tasks`, from how much such runs surprised."""
         window = max(2, min(n_tasks, len(self.scores) // 4))
-        surprises, seen = self._surprises(half_life, window)
-        remembered = np.minimum(seen, 2 * half_life / math.log(2))
+        known = self._known(window)
+        remembered = np.minimum(np.arange(known.start, known.stop), 2 * half_life / math.log(2))
         by_chance = 1 / window + np.mean(1 / remembered)
-        measured = (np.mean(surprises**2) - by_chance) / (1 - 1 / window)
-        evidence = len(surprises) / window
+        measured = (self._surprise(half_life, window) - by_chance) / (1 - 1 / window)
+        evidence = len(known) / window
         usual = _USUAL_CORRELATION * math.sqrt(_WINDOW / max(n_tasks, _WINDOW))
         blended = (measured * evidence + usual * _USUAL_WEIGHT) / (evidence + _USUAL_WEIGHT)
         return float(np.clip(blended, 0.0, 0.95))
 
-    def _surprises(self, half_life: float, window: int) -> tuple[Floats, Floats]:
-        """Each window's mean less the level known before it, and how many tasks were known."""
+    def _known(self, window: int) -> range:
+        """How many tasks were known before each of the windows that are foreseen."""
         n = len(self.scores)
-        first, last = max(n // 5, 2), n - window - self._lag
-        sums = self._sums[first + self._lag :]
-        means = (sums[window:] - sums[:-window]) / window
-        levels = self._running_level(half_life)[first - 1 : last]
-        return means - levels, np.arange(first, last + 1.0)
+        return range(max(n // 5, 2), n - window - self._lag + 1)
+
+    def _surprise(self, half_life: float, window: int) -> float:
+        """The mean square of each window's mean less the level known before it."""
+        if (half_life, window) not in self._surprises:
+            known = self._known(window)
+            sums = self._sums[known.start + self._lag :]
+            gaps = (sums[window:] - sums[:-window]) / window
+            gaps -= self._running_level(half_life)[known.start - 1 : known.stop - 1]
+            self._surprises[half_life, window] = float(gaps @ gaps) / len(gaps)
+        return self._surprises[half_life, window]
 
 
 def running_mean(values: Floats, half_life: float) -> Floats:

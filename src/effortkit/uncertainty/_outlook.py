@@ -69,8 +69,10 @@ class Outlook:
         What the history has wrong by chance, in its mean or its slope, it has wrong for all new
         tasks alike. That does not average out, and one freak task can be the cause of it.
         """
-        backward, left = self.table[:, ::-1], N_LEVELS - self.starts
-        mean, square = (np.cumsum(backward**k, axis=1)[self.rows, left - 1] / left for k in (1, 2))
+        left = N_LEVELS - self.starts
+        mean, square = (
+            self._sum_from_starts(table) / left for table in (self.table, self.table**2)
+        )
         remaining = np.maximum(self.scales * mean - self.spent, 0.0)
         if not remaining.any():
             return 0.0
@@ -85,6 +87,11 @@ class Outlook:
         # A task's own quantiles already allow for it, so only pairs of tasks count.
         variance = math.log1p(of_mean**2) + (shares @ self.leverage) ** 2
         return float(variance * max(1 - shares @ shares, 0.0))
+
+    def _sum_from_starts(self, table: Floats) -> Floats:
+        if not self.starts.any():
+            return table.sum(axis=1)[self.rows]
+        return np.cumsum(table[:, ::-1], axis=1)[self.rows, N_LEVELS - 1 - self.starts]
 
     def draw_totals(self, correlation: float, doubt: float, seed: int) -> Floats:
         """Sorted, equally likely totals, with every two tasks' normal scores so correlated, each

@@ -55,13 +55,14 @@ class RatioTables:
         order = np.argsort(np.where(tied, np.inf, residuals))
         self._effect, self._sizes = effect, sizes[order]
         self._residuals = residuals[order[: len(order) - tied.sum()]]
-        classes = _classify(sizes[order])
+        classes = _classify(self._sizes)
         smallest = classes.min()
         occurs = np.bincount(classes - smallest) > 0
         self._classes = np.flatnonzero(occurs) + smallest
         self._class_of = (np.cumsum(occurs) - 1)[classes - smallest]
-        self._ages = (len(order) - 1 - order) / half_life
-        self._fresh = np.append(fresh, 0.0)[np.minimum(len(order) - 1 - order, len(fresh))]
+        ages = len(order) - 1 - order
+        self._ages, self._newest = ages / half_life, np.flatnonzero(ages < len(fresh))
+        self._fresh = fresh[ages[self._newest]]
         self._weights: dict[int, Any] = {}
         self._rows: dict[int, tuple[Floats, float]] = {}
         _, sums, squares = self._weigh(0)
@@ -94,7 +95,8 @@ class RatioTables:
         """
         if step not in self._weights:
             weights = np.exp2(-self._ages * math.sqrt(_BANDWIDTHS[0] / _BANDWIDTHS[step])) + 1e-12
-            weights = weights * ((1 - self._fresh.sum()) / weights.sum()) + self._fresh
+            weights *= max(1 - self._fresh.sum(), 1e-12) / weights.sum()
+            weights[self._newest] += self._fresh
             sums = np.bincount(self._class_of, weights)
             self._weights[step] = weights, sums, np.bincount(self._class_of, weights**2)
         return self._weights[step]
@@ -123,8 +125,9 @@ class RatioTables:
         weights = np.concatenate([weights[:below], weights[n_untied:], weights[below:n_untied]])
 
         # A new task falls below the i-th of n past ones with chance i / (n + 1).
-        positions = ((np.cumsum(weights) - weights / 2) * count + 0.5) / (count + 1)
-        seen = np.clip(LEVELS, 1 / (count + 1), count / (count + 1))
+        seen = (np.clip(LEVELS * (count + 1), 1, count) - 0.5) / count
+        positions = np.cumsum(weights)
+        positions -= 0.5 * weights
         # Beyond the last of them, a lognormal tail with the neighbours' spread goes on.
         spread = math.sqrt(weights @ (values - weights @ values) ** 2)
         edge = ndtri(count / (count + 1))
