@@ -126,3 +126,10 @@ def test_analogy_lists_its_analogues():
     assert listed["past project"].tolist() == [2, 1]
     assert listed["its effort"].tolist() == [40, 20]
     np.testing.assert_allclose(listed["distance"], [0.05, 0.075])
+
+
+def test_lp4ee_breaks_a_tie_between_optima_alike_from_any_start():
+    X = np.c_[[3, 0, 3, 2, 1, 2, 0, 3, 2, 3, 2, 3], [7, 5, 6, 6, 0, 1, 6, 6, 6, 6, 7, 7]]
+    y = np.array([3.34, 8.92, 8.33, 9.31, 0.78, 11.92, 10.1, 122.3, 15.7, 12.79, 56.6, 1.73])
+    refit = LP4EE().fit(X[1:], y[1:]).predict(X[:1])[0]
+    assert LP4EE().fit(X, y).leave_one_out()[0] == pytest.approx(refit)

@@ -10,7 +10,7 @@ import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import KFold, RepeatedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -230,3 +230,10 @@ def test_a_failure_names_its_estimator():
     with pytest.raises(KeyError) as caught:
         ek.evaluate(pd.DataFrame({"size": [1, 2, 3]}), [1, 2, 3], {"rate": Productivity()})
     assert caught.value.__notes__ == ["while evaluating 'rate'"]
+
+
+def test_a_table_of_dates_alone_is_encoded():
+    frame = pd.DataFrame({"start": pd.date_range("2020-01-01", periods=8, freq="30D")})
+    y = np.arange(10.0, 18)
+    result = ek.evaluate(frame, y, {"line": LinearRegression()})
+    np.testing.assert_allclose(result.predictions["line"][0, 1:-1], y[1:-1])

@@ -64,7 +64,7 @@ class LeastAbsoluteFit:
 
 def _irregular(count: int) -> Floats:
     """Values between 1 and 2 that obey no linear relation with small whole coefficients."""
-    return 1 + (np.sqrt(np.arange(count) + np.pi) * 1000) % 1
+    return 1 + (np.sqrt(np.arange(count) + np.euler_gamma) * 1000) % 1
 
 
 @inline

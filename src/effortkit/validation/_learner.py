@@ -110,7 +110,8 @@ class Learner:
         """Tags do not tell what a pipeline takes, so try it. The trial's model is not used."""
         try:
             with Quiet():
-                self.fit(np.arange(len(self.y)))
+                rows = np.arange(len(self.y))
+                self.fit(rows).predict(self.take(rows[:2]))  # some fit dates, but fail here
         except (TypeError, ValueError) as error:
             return error
         return None
