@@ -3,6 +3,7 @@
 import pickle
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -209,6 +210,11 @@ def test_shortcuts_agree_with_refitting(model, other):
         assert held_out[row] == pytest.approx(refit.predict(frame.loc[[row]])[0], rel=1e-7)
         if without_each is not None:
             np.testing.assert_allclose(without_each[row], refit.predict(frame.tail(3)), rtol=1e-7)
+
+
+def test_a_memory_mapped_model_gets_arrays_that_its_kernels_know(tmp_path):
+    joblib.dump(models.Analogy().fit(*projects()), tmp_path / "model")
+    assert joblib.load(tmp_path / "model", mmap_mode="r").encoding_.matrix.flags.writeable
 
 
 def test_global_random_state_is_untouched(model):
