@@ -59,6 +59,14 @@ def test_ranks_group_rivals_that_do_not_differ(metric):
     )
 
 
+def test_many_rivals_are_separated_even_with_few_resamples():
+    actual = random_projects(40)[0]
+    rivals = {step: actual * (1 + step / 10) for step in range(12)}
+    assert list(ek.compare(actual, rivals, n_resamples=199, rng=0).ranks.values()) == [
+        *range(1, 13)
+    ]
+
+
 def test_equal_rivals_are_rarely_separated():
     separated = 0
     for seed in range(200):

@@ -10,17 +10,12 @@ from ..validation import Benchmark, Evaluation
 
 _SHOWN = ("sa", "mmre", "pred25")
 _VERSUS_BEST = ("difference", "low", "high", "p_value", "effect_size")
-_RESAMPLES = 9999
-_MOST_RESAMPLES = 10**6
 
 
 def rank(evaluation: Evaluation, confidence: float) -> dict[str, Any]:
     """One table's ranking, best first, as its entries in the JSON."""
-    # No corrected p-value is below pairs / resamples: with too few, all would share rank 1.
-    needed = 2 * math.comb(len(evaluation.predictions), 2) / (1 - confidence)
-    n_resamples = min(max(_RESAMPLES, math.ceil(needed)), _MOST_RESAMPLES)
     metric = evaluation.metric
-    result = evaluation.compare(metric, confidence=confidence, n_resamples=n_resamples)
+    result = evaluation.compare(metric, confidence=confidence)
     badness = get_measure(metric).badness
     order = sorted(result.ranks, key=lambda n: (result.ranks[n], badness(result.scores[n].value)))
 

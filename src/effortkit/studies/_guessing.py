@@ -30,7 +30,7 @@ def beat_guessing(swaps: Swaps, errors: list[Floats]) -> list[float]:
     """For each rival's absolute errors, the share of runs of guessing that do as well."""
     sample = swaps.sample
     actual, n = read_only(sample.projects.actual), sample.projects.n
-    totals = np.empty(sample.n_resamples)
+    totals = np.empty(max(sample.n_resamples, swaps.count))
     map_threads(
         lambda span: _guess(actual, np.uint64(sample.seed + 2), *span, totals),
         spans(len(totals), max(1, _DRAWS_IN_TASK // n)),

@@ -1,5 +1,7 @@
 """Paired permutation tests: each unit's estimates change sides between two rivals, or stay."""
 
+import math
+
 import numpy as np
 
 from .._checks import Floats
@@ -10,6 +12,7 @@ from ._resampling_kernels import ENUMERATE, FLIP
 from ._sample import Sample
 
 _TIE = 1e-11
+_MOST_NEEDED = 10**6  # swaps
 
 
 def share_as_extreme(values: Floats, observed: float, scale: float, exact: bool) -> float:
@@ -19,13 +22,13 @@ def share_as_extreme(values: Floats, observed: float, scale: float, exact: bool)
 
 
 class Swaps:
-    """All the swaps where they are fewer than the sample's resamples, else that many at random."""
+    """All the swaps where they are fewer than `most`, else that many at random."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, most: int) -> None:
         self.sample, self.units = sample, sample.units
         n_units = len(self.units.sizes)
-        self.exact = n_units < 32 and 2**n_units <= sample.n_resamples
-        self.count = 2**n_units if self.exact else sample.n_resamples
+        self.exact = n_units < 32 and 2**n_units <= most
+        self.count = 2**n_units if self.exact else most
 
     def of(self, columns: list[Column]) -> list[Floats]:
         how, sample = ENUMERATE if self.exact else FLIP, self.sample
@@ -51,7 +54,14 @@ class RivalSwaps(Swaps):
     """Tests of the sample's one measure between any two rivals, given their terms."""
 
     def __init__(self, sample: Sample, terms: list[dict[Part, Floats]]) -> None:
-        super().__init__(sample)
+        # With fewer, Holm's correction would keep even the plainest difference from significance.
+        needed = math.ceil(len(terms) * (len(terms) - 1) / (1 - sample.confidence))
+        if needed > _MOST_NEEDED:
+            raise ValueError(
+                f"{len(terms)} rivals are too many to tell apart at the confidence "
+                f"{sample.confidence:g}: compare fewer, or lower it"
+            )
+        super().__init__(sample, max(sample.n_resamples, needed))
         self.terms, (self.measure,) = terms, sample.plan.measures
         # No project moves in the order, so all parts but quantiles are plain sums.
         summed = {}

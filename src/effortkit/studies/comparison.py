@@ -26,7 +26,7 @@ from ._sample import Sample, Statistic
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_RIVALS = 200
+MAX_RIVALS = 100
 
 
 class Pair(NamedTuple):
