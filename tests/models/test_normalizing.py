@@ -172,6 +172,16 @@ def test_effort_does_not_explode_beyond_the_bounds():
     assert at_the_bound < at_twice < 2.5 * at_the_bound
 
 
+def test_a_negative_lower_bound_gives_no_estimate_of_zero():
+    rng = np.random.default_rng(0)
+    drivers = rng.uniform(1, 9, (200, 3))
+    y = drivers.sum(axis=1) + rng.normal(0, 0.1, 200)
+    y -= y.min() - 0.1
+    model = NormalizingRegression().fit(drivers, y)
+    assert model.transform_.phi[0] < 0
+    assert model.predict([drivers.min(axis=0)]) == pytest.approx(0.1 / 3)
+
+
 def test_a_row_beyond_the_pruned_bounds_warns():
     rng = np.random.default_rng(0)
     size = np.r_[rng.uniform(10, 20, 60), 1000]

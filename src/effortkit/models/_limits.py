@@ -34,10 +34,16 @@ class Limits:
         if len(rows):
             X = X[rows]
             doubtful = self._exponential(X) | (vague is not None and vague(X))
-            estimates[rows[doubtful]] = np.clip(estimates[rows], *self.widened(X))[doubtful]
+            estimates[rows[doubtful]] = np.clip(estimates[rows], *self._widened(X))[doubtful]
         return estimates
 
-    def widened(self, X: Floats) -> tuple[Floats, Floats]:
+    def lift(self, estimates: Floats, X: Floats) -> Floats:
+        """In place, to the floor, doubtful or not: for a formula that can fall through zero."""
+        if (low := estimates < self.floor).any():
+            estimates[low] = np.maximum(estimates[low], self._widened(X[low])[0])
+        return estimates
+
+    def _widened(self, X: Floats) -> tuple[Floats, Floats]:
         """The floor and the ceiling of each row."""
         low, high = self._encoding.low, self._encoding.high
         growth = (np.abs(X) / np.maximum(-low, high)).max(axis=1, initial=1.0)

@@ -143,9 +143,7 @@ class ANFIS(EffortRegressor):
     def _held(self, estimates: Floats, X: Floats) -> Floats:
         if self._scaler.effort_scale == LOG:
             return self._limits.hold(estimates, X)
-        if (low := estimates < self._limits.floor).any():  # a line soon falls to zero
-            estimates[low] = np.maximum(estimates[low], self._limits.widened(X[low])[0])
-        return estimates
+        return self._limits.lift(estimates, X)
 
     def _first_rules(self, design: Floats, strengths: Floats) -> Floats:
         """Choose the inputs to test and the rules; return the sets to start from."""

@@ -194,6 +194,8 @@ class NormalizingRegression(EffortRegressor):
         estimates = self._within_bounds(X, self._on_the_plane)
         if self._scale == "none":
             return estimates
+        if self._johnson and self._pruned.ranges[2, -1] < 0:  # effort's lower bound
+            self._limits.lift(estimates, X)
         return self._limits.hold(estimates, X, self._vague)
 
     def _on_the_plane(self, X: Floats) -> Floats:
