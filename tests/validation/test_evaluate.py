@@ -237,3 +237,12 @@ def test_a_table_of_dates_alone_is_encoded():
     y = np.arange(10.0, 18)
     result = ek.evaluate(frame, y, {"line": LinearRegression()})
     np.testing.assert_allclose(result.predictions["line"][0, 1:-1], y[1:-1])
+
+
+def test_an_encoded_regressor_is_named_when_it_predicts_nan():
+    class Vacant(Ridge):
+        def predict(self, X):
+            return np.full(len(X), np.nan)
+
+    with pytest.raises(ValueError, match="Vacant predicted NaN"):
+        ek.evaluate(pd.DataFrame({"team": list("aabbab")}), np.arange(1, 7), {"it": Vacant()})

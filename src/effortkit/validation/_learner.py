@@ -171,7 +171,8 @@ def estimate(model: Any, X: Any) -> Floats:
         return estimates
     estimates = as_column(estimates, "the regressor's output")
     if not np.isfinite(estimates).all():
-        raise ValueError(f"{type(model).__name__} predicted NaN or infinity")
+        culprit = model.estimator_ if type(model) is Encoded else model
+        raise ValueError(f"{type(culprit).__name__} predicted NaN or infinity")
     return estimates
 
 
