@@ -1,5 +1,6 @@
 import pytest
 
+import effortkit as ek
 from effortkit import datasets
 
 
@@ -64,3 +65,53 @@ def test_a_bad_study_file_gets_one_message(run, tmp_path, text, message):
     result = run("simulate", tmp_path / "study.toml")
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_the_command_and_python_agree_on_a_seed(run):
+    population = ek.studies.PowerLaw(range(50, 1501, 50))
+    rivals = {"true": "median", "low": "0.6*median"}
+    study = ek.simulate(
+        population, rivals, "mmre,mmer,mae,rmse,lsd,pred25", n_replicates=999, rng=4
+    )
+    document = run.json("simulate", "--replicates", 999, "--seed", 4)
+    assert low_beats_true(document["studies"][0]) == study.win_rate("mmre", "low", "true")
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--noise", "heavy", "--outliers", 0.1], "The true mean is infinite"),
+        (["--projects", 1], "no multiple is best"),
+    ],
+)
+def test_what_does_not_exist_costs_no_other_result(run, flags, words):
+    result = run("simulate", "--replicates", 200, *flags)
+    assert result.exit_code == 0
+    assert words in result.stdout
+
+
+def test_a_rival_may_share_its_name_with_a_setting(run, tmp_path):
+    (tmp_path / "study.toml").write_text("replicates = 99\n[rivals]\nfit = 'log-linear'")
+    assert (
+        run.json("simulate", tmp_path / "study.toml")["studies"][0]["results"][0]["rival"] == "fit"
+    )
+
+
+def test_a_fit_skips_unfinished_work_and_refuses_a_negative_effort(run):
+    table = "size,effort,status\n1,2,Done\n2,5,Done\n4,7,Done\n8,1,Open\n,3,Done\n"
+    flags = ["simulate", "--fit", "-", "--size", "size", "--replicates", 99]
+    assert "1 still open, 1 no size" in run(*flags, input=table).stderr
+    assert run.json(*flags, input=table)["population"]["sizes"] == [1, 2, 4]
+    assert run.json(*flags, "--all-rows", input=table)["population"]["sizes"] == [1, 2, 4, 8]
+    assert "line 3, column 'effort'" in run(*flags, input=table.replace("5", "-5")).stderr
+
+
+@pytest.mark.parametrize(
+    ("output_format", "escaped"),
+    [("latex", r"=\$\textbackslash{}x\$\textless{}"), ("markdown", r"=\$\\x\$\<"), ("csv", "'=$")],
+)
+def test_names_stay_text(run, tmp_path, output_format, escaped):
+    flags = ["--rival", r"=$\x$<b>=median", "--rival", "_low=0.6*median", "--replicates", 99]
+    result = run("simulate", *flags, "--format", output_format, "--plot", tmp_path / "a.svg")
+    assert escaped in result.stdout
+    assert "_low" in (tmp_path / "a.svg").read_text()

@@ -1,12 +1,14 @@
 """The same study gives the same bits on threads, on a cluster, and after being killed."""
 
+import itertools
+import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -163,3 +165,44 @@ def test_progress_goes_to_stderr(capsys):
     output = capsys.readouterr()
     assert "replicates" in output.err
     assert output.out == ""
+
+
+@needs_posix
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_of_processes(method):
+    expected = figures(run())
+    with ProcessPoolExecutor(2, multiprocessing.get_context(method)) as pool:
+        assert figures(run(executor=pool)) == expected
+
+
+@needs_posix
+def test_after_ctrl_c_threads_stop_calling_a_slow_model():
+    calls = itertools.count()
+
+    def slow(train_x, train_y, x):
+        if next(calls) == 6:
+            os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.01)
+        return 1
+
+    with pytest.raises(KeyboardInterrupt):
+        run(rivals={"slow": slow}, workers=3)
+    time.sleep(0.3)
+    assert next(calls) < 30  # three whole tasks would make 192
+
+
+def test_a_sweep_without_rng_keeps_to_one_seed(tmp_path):
+    options = {"n_projects": [10, 20], "n_replicates": 100, "checkpoint": tmp_path / "sweep"}
+    whole = ek.studies.sweep(FOSS, RIVALS, SIX, **options)
+    (tmp_path / "sweep.20-0.59").unlink()
+    assert figures(ek.studies.sweep(FOSS, RIVALS, SIX, **options)) == figures(whole)
+
+
+def test_a_generator_that_has_moved_on_is_told_how_to_resume(tmp_path):
+    rng, options = np.random.default_rng(1), {"n_replicates": 100, "checkpoint": tmp_path / "a"}
+    first = figures(run(rng=rng, **options))
+    with pytest.raises(ValueError, match="rng=None"):
+        run(rng=rng, **options)
+    assert figures(run(rng=None, **options)) == first
+    assert figures(run(rng=np.random.default_rng(1), **options)) == first

@@ -1,3 +1,4 @@
+import functools
 import pickle
 import tracemalloc
 
@@ -9,7 +10,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 import effortkit as ek
 from effortkit.studies import CustomMeasure, PowerLaw, Resampled, rewarded_multiples, sweep
-from effortkit.studies.simulation._tiles import LANES, sort_projects
+from effortkit.studies.simulation._tiles import LANES, NETWORK_LIMIT, exchange, sorting_network
 
 FOSS = PowerLaw(np.arange(50, 1501, 50), intercept=3.04, exponent=0.94, sigma=0.59)
 RIVALS = {"true": FOSS.median, "low": 0.6 * FOSS.median}
@@ -58,12 +59,13 @@ def test_every_measure_equals_score_on_the_same_draws():
             np.testing.assert_allclose(study.raw(name, rival), expected, rtol=1e-11, atol=1e-13)
 
 
-@pytest.mark.parametrize("n", [1, 2, 7, 32, 33, 1100])
+@pytest.mark.parametrize("n", [1, 2, 7, 32, 33, 70])
 def test_sorting_across_replicates(n):
     tiles = np.random.default_rng(n).integers(0, 20, (2, n, LANES)).astype(float)
     for wanted in [n // 2], list(range(n)):
         arranged = tiles.copy()
-        sort_projects(arranged, wanted)
+        for tile in arranged:
+            exchange(tile, sorting_network(n, frozenset(wanted)))
         np.testing.assert_array_equal(arranged[:, wanted], np.sort(tiles, axis=1)[:, wanted])
 
 
@@ -211,10 +213,13 @@ def test_sweeps():
         (FOSS, {"a": 0}, SIX, {}, "for mmer, rival 'a' must be above zero"),
         (FOSS, {"a": "meadian"}, SIX, {}, "Did you mean 'median'"),
         (FOSS, {}, SIX, {}, "rivals must map"),
+        (FOSS, {"a": LinearRegression}, SIX, {}, "give an instance"),
+        (PowerLaw(np.ones(10**5)), dict.fromkeys(range(26), 1), SIX, {}, "rivals times projects"),
+        (lambda rng, count: np.zeros((count, 2)), {"a": 1}, SIX, {}, "needs actuals above zero"),
         (FOSS, RIVALS, ["mmmre"], {}, "Did you mean 'mmre'"),
         (FOSS, RIVALS, [lambda y, e: np.mean(y)], {}, "one value a replicate"),
         (FOSS, {"a": lambda *data: [1, 2]}, SIX, {}, "30 finite estimates"),
-        (Resampled([0, 1]), {"a": 1}, SIX, {}, "mmre needs actuals above zero"),
+        (Resampled([0, 1]), {"a": 1}, SIX, {}, "for mmre, .* not in row 0"),
         (Resampled([1, 2]), {"a": "log-linear"}, SIX, {}, "needs drivers"),
         (lambda rng, count: np.ones(5), {"a": 1}, SIX, {}, "must return actuals of shape"),
         (lambda rng, count: np.full((count, 2), np.nan), {"a": 1}, SIX, {}, "not finite"),
@@ -224,3 +229,80 @@ def test_sweeps():
 def test_bad_studies(population, rivals, metrics, options, message):
     with pytest.raises(ValueError, match=message):
         ek.simulate(population, rivals, metrics, **({"n_replicates": 10} | options))
+
+
+def test_a_fitted_law_keeps_its_projects_beside_their_estimates():
+    apps = ek.datasets.mobile38()
+    law = PowerLaw.fit(apps["screens"], apps["effort"])
+    np.testing.assert_array_equal(law.sizes, apps["screens"])
+    np.testing.assert_array_equal(law.with_projects(38).sizes, law.sizes)
+    assert law.with_projects(1).sizes == np.sort(law.sizes)[19]
+    with pytest.raises(ValueError, match="different indexes"):
+        ek.simulate(law, {"a": apps["effort"][::-1]}, SIX, n_replicates=10)
+    many = np.arange(1.0, 200_001)
+    assert PowerLaw.fit(many, 2 * many).n_projects == 100_000
+
+
+def test_a_measure_is_found_as_it_was_given_and_keeps_its_direction():
+    loose = functools.partial(ek.pred, level=0.25)
+    study = ek.simulate(FOSS, RIVALS, [*SIX, loose], n_replicates=200, rng=0)
+    assert study.win_rate(loose, "low", "true") == study.win_rate("pred25", "low", "true")
+    assert study.mean("MAPE", "low") == study.mean(ek.mmre, "low") == study.mean("mmre", "low")
+
+
+def test_users_functions_may_overwrite_their_arguments_or_raise():
+    def spoiling(*arrays):
+        for array in arrays:
+            array[:] = 1
+        return np.ones(len(arrays[0]))
+
+    def plain(*arrays):
+        return np.ones(len(arrays[0]))
+
+    spoilt, clean = (
+        ek.simulate(
+            FOSS,
+            {"own": function, "refit": "log-linear", **RIVALS},
+            {"own": function, **dict(zip(SIX, SIX, strict=True))},
+            n_replicates=130,
+            rng=0,
+        )
+        for function in (spoiling, plain)
+    )
+    assert spoilt.table().rows == clean.table().rows
+    with pytest.raises(ZeroDivisionError, match="rival 'broken'"):
+        ek.simulate(FOSS, {"broken": lambda *data: 1 // 0}, SIX, n_replicates=500, workers=2)
+
+
+def test_a_model_is_fitted_once_a_replicate():
+    calls = []
+    ek.simulate(FOSS, {"a": lambda *data: calls.append(1) or 1}, SIX, n_replicates=3)
+    assert len(calls) == 3
+
+
+def test_medians_of_more_projects_than_a_network_sorts():
+    table = Resampled(np.arange(1.0, 50), n_projects=NETWORK_LIMIT + 2)
+    study, arguments = with_arguments(table, {"a": 20}, ["mdmre"], n_replicates=5)
+    assert (np.diff(arguments["a"][0]) >= 0).all()
+    np.testing.assert_allclose(study.raw("mdmre", "a"), ek.mdmre(*arguments["a"]))
+
+
+def test_a_sweep_equals_simulate_and_takes_polars():
+    rivals = pytest.importorskip("polars").DataFrame(RIVALS)
+    cell = sweep(FOSS, rivals, SIX, n_projects=[10, 30], n_replicates=500, rng=3)[30, 0.59]
+    assert cell.table() == ek.simulate(FOSS, RIVALS, SIX, n_replicates=500, rng=3).table()
+
+
+def test_a_measure_indifferent_to_scale_rewards_no_multiple():
+    def scatter(actual, estimate):
+        return np.log(estimate / actual).std(axis=-1)
+
+    assert np.isnan(rewarded_multiples(FOSS, scatter, n_replicates=100, rng=0)["scatter"])
+
+
+def test_tables_for_a_paper():
+    study = ek.simulate(FOSS, RIVALS, SIX, n_replicates=1000, rng=0)
+    rate = f"{study.win_rate('mmre', 'low', 'true'):.3f}"
+    assert study.wins_table("true").rows[0] == ["mmre", rate]
+    assert study.chosen_table().headers == ["measure", "true", "low"]
+    assert study.chosen_table().rows[0][2] == rate

@@ -28,6 +28,7 @@ from ._options import Reader, actual_option, format_option, reading_options, see
 @click.option("--fit", metavar="FILE", help="Fit the population to this table of projects.")
 @click.option("--size", metavar="COL", help="The column of sizes in that table.")
 @actual_option
+@click.option("--all-rows", is_flag=True, help="Also fit to open and cancelled work.")
 @click.option("--workers", type=int, metavar="N", help="Threads. By default one a core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--checkpoint", metavar="PATH", help="Keep progress here, and resume from it.")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import one_of
+from .._checks import Floats, one_of
 from .._files import write_whole
 from .._render import Table
 from ..studies import PowerLaw, Study, Sweep, rewarded_multiples, sweep
@@ -19,6 +19,7 @@ from ._output import emit, note
 from ._study_file import Settings
 
 _FOSS_SIZES = range(50, 1501, 50)
+_FOSS_RIVALS = {"true": "median", "mean": "mean", "low": "0.6*median", "high": "1.4*median"}
 _REWARD_DRAWS = 600_000  # projects, over all replicates
 _NEAR = 0.05  # on the log scale
 
@@ -38,10 +39,11 @@ def run_and_print(
         if not Path(plot).parent.is_dir():
             raise ValueError(f"cannot write {plot}: its folder does not exist")
     population = _population(settings, reader)
+    rivals = _standard_rivals(population, settings) if settings.rivals is None else settings.rivals
     with _executor(scheduler) as executor:
         studies = sweep(
             population,
-            settings.rivals,
+            rivals,
             settings.metrics,
             n_projects=settings.projects,
             sigma=settings.sigma,
@@ -52,7 +54,8 @@ def run_and_print(
             checkpoint=checkpoint,
         )
     (n_projects, sigma), first = next(iter(studies.items()))
-    population = dataclasses.replace(population, sigma=sigma)
+    if len(studies) == 1:
+        population = dataclasses.replace(population, sigma=sigma).with_projects(n_projects)
     result: Study | Sweep = first if len(studies) == 1 else studies
     tables = [result.pairs_table() if pairs else result.table()]
     document = {
@@ -63,9 +66,11 @@ def run_and_print(
     }
     if result is first:
         count = min(first.n_replicates, _REWARD_DRAWS // n_projects)
-        sized = population.with_projects(n_projects)
-        rewards = rewarded_multiples(sized, settings.metrics, n_replicates=count, rng=settings.seed)
-        tables += [_leader_table(first)] * (not pairs and len(first.rivals) > 1)
+        rewards = rewarded_multiples(
+            population, settings.metrics, n_replicates=count, rng=settings.seed
+        )
+        if not pairs and len(first.rivals) > 1:
+            tables += [first.chosen_table(), first.wins_table(against=first.rivals[0])]
         tables.append(_rewards_table(rewards, float(population.mean[0] / population.median[0])))
         document["rewarded_multiple_of_median"] = rewards
     emit(output_format, tables, document)
@@ -79,23 +84,44 @@ def _population(settings: Settings, reader: Reader) -> PowerLaw:
         if settings.size is not None or settings.actual is not None:
             raise ValueError("size and actual name columns of the table given with --fit")
         return PowerLaw(_FOSS_SIZES if settings.sizes is None else settings.sizes, **options)
-    from ..tables import find_column, find_effort, number_column
-
     table = reader.read(settings.fit)
     if settings.size is None or settings.sizes is not None:
         columns = ", ".join(map(repr, table.columns))
         raise ValueError(f"--fit takes its sizes from the column that --size names: {columns}")
-    names = find_column(table, str(settings.size)), find_effort(table, settings.actual)
-    size, effort = (number_column(table, name) for name in names)
-    usable = (size > 0) & (effort > 0)
-    if not usable.all():
-        note(f"Skipped {np.count_nonzero(~usable)} rows without a size and an effort above zero.")
-    population = PowerLaw.fit(size[usable], effort[usable], **options)
+    names, size, effort = _finished_projects(table, settings)
+    order = np.lexsort((effort, size))  # so that the order of the rows does not matter
+    population = PowerLaw.fit(size[order], effort[order], **options)
     note(
         f"ln {names[1]} = {population.intercept:.2f} + {population.exponent:.2f} ln {names[0]}, "
-        f"sigma {population.sigma:.2f}, on {population.n_projects} projects."
+        f"sigma {population.sigma:.2f}, on {len(size):,} projects."
     )
     return population
+
+
+def _finished_projects(table: Any, settings: Settings) -> tuple[tuple[Any, Any], Floats, Floats]:
+    """The names of the size and the effort, and their values in the rows that can be used."""
+    from ..tables import find_column, find_effort, number_column
+    from ..validation.selection import _usable_rows
+
+    size_name = find_column(table, str(settings.size))
+    effort_name = find_effort(table.drop(columns=size_name), settings.actual)
+    effort, used, skipped, notes = _usable_rows(table, effort_name, bool(settings.all_rows), [])
+    size = number_column(table, size_name)[used]
+    has_size = size > 0
+    skipped["no size above zero"] = int(np.count_nonzero(~has_size))
+    if reasons := ", ".join(f"{count:,} {reason}" for reason, count in skipped.items() if count):
+        notes.append(f"Skipped: {reasons}.")
+    for remark in notes:
+        note(remark)
+    return (size_name, effort_name), size[has_size], effort[has_size]
+
+
+def _standard_rivals(population: PowerLaw, settings: Settings) -> dict[str, str]:
+    widest = dataclasses.replace(population, sigma=max(settings.sigma or [population.sigma]))
+    if np.isfinite(widest.mean).all():
+        return _FOSS_RIVALS
+    note("This population's mean is infinite, so the mean is not among the rivals.")
+    return {name: kind for name, kind in _FOSS_RIVALS.items() if kind != "mean"}
 
 
 @contextlib.contextmanager
@@ -123,21 +149,11 @@ def _describe(n_projects: int, sigma: float, study: Study) -> dict[str, Any]:
     return {"projects": n_projects, "sigma": sigma, "results": results, "pairs": pairs}
 
 
-def _leader_table(study: Study) -> Table:
-    first, *others = study.rivals
-    rates = {m: [study.win_rate(m, rival, first) for rival in others] for m in study.metrics}
-    worst_error = max(rate.se for row in rates.values() for rate in row)
-    return Table(
-        ["measure", *others],
-        [[metric, *row] for metric, row in rates.items()],
-        f"How often each rival beats {first}",
-        [f"Standard errors are at most {worst_error:.2g}. --pairs prints all pairs, with ties."],
-    )
-
-
 def _rewards_table(rewards: dict[str, float], mean: float) -> Table:
     def in_words(multiple: float) -> str:
-        gaps = {"the median": abs(np.log(multiple)), "the mean": abs(np.log(multiple / mean))}
+        if np.isnan(multiple):
+            return "no multiple is best"
+        gaps = {"the median": abs(np.log(multiple)), "the mean": abs(np.log(mean / multiple))}
         nearest = min(gaps, key=gaps.__getitem__)
         if gaps[nearest] < _NEAR:
             return f"about {nearest}"
@@ -145,11 +161,12 @@ def _rewards_table(rewards: dict[str, float], mean: float) -> Table:
             return "an underestimate"
         return "an overestimate" if multiple > mean else "between the median and the mean"
 
+    times = f"{mean:.2f} times the true median" if mean < np.inf else "infinite"
     return Table(
         ["measure", "times the median", "that is"],
-        [[name, f"{multiple:.2f}", in_words(multiple)] for name, multiple in rewards.items()],
+        [[name, f"{x:.2f}" if x > 0 else None, in_words(x)] for name, x in rewards.items()],
         "What each measure rewards",
-        [f"The true mean is {mean:.2f} times the true median."],
+        [f"The true mean is {times}."],
     )
 
 

@@ -1,23 +1,23 @@
 """The settings of a simulation, from a TOML study file and from flags."""
 
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from .._checks import one_of
+from ..studies.simulation._rivals import is_kind_of_rival
 from ._options import split_names
 from ._output import note
 
-_FOSS_RIVALS = {"true": "median", "mean": "mean", "low": "0.6*median", "high": "1.4*median"}
 _POPULATION_KEYS = ("intercept", "exponent", "noise", "outliers", "outlier_scale")
 
 
 @dataclass
 class Settings:
-    """Each field is a key of the study file. None leaves a value to the population."""
+    """Each field is a key of the study file. None leaves a value to its default."""
 
-    rivals: Any = field(default_factory=_FOSS_RIVALS.copy)
+    rivals: Any = None
     metrics: Any = "mmre,mmer,mae,rmse,lsd,pred25"
     replicates: Any = 300_000
     seed: Any = 0
@@ -32,6 +32,7 @@ class Settings:
     fit: Any = None
     size: Any = None
     actual: Any = None
+    all_rows: Any = False
 
     def population_options(self) -> dict[str, Any]:
         values = {key: getattr(self, key) for key in _POPULATION_KEYS}
@@ -45,7 +46,7 @@ def settings_from(study_file: str | None, flags: dict[str, Any]) -> Settings:
     settings = Settings(**(values | flags))
     if isinstance(settings.rivals, list | tuple):
         settings.rivals = _named(settings.rivals)
-    if not isinstance(settings.rivals, dict):
+    if not isinstance(settings.rivals, dict | None):
         raise ValueError("rivals must be a list of kinds, or a table of names and kinds")
     settings.projects = _numbers(settings.projects, "projects")
     settings.sigma = _numbers(settings.sigma, "sigma")
@@ -61,8 +62,11 @@ def _read(path: Path) -> dict[str, Any]:
     for key in values:
         one_of(key, f"key in {path}:", known)
     if isinstance(values.get("rivals"), dict):
-        for key in set(values["rivals"]) & set(known):
-            raise ValueError(f"in {path}, move {key} above [rivals]: there it would name a rival")
+        for key, kind in values["rivals"].items():
+            if key in known and not is_kind_of_rival(kind):
+                raise ValueError(
+                    f"in {path}, move {key} above [rivals]: there it would name a rival"
+                )
     if "fit" in values:
         values["fit"] = str(path.parent / str(values["fit"]))
     return values
@@ -83,6 +87,6 @@ def _numbers(value: Any, name: str) -> list[float] | None:
         return None
     items = split_names(value) if isinstance(value, str) else value
     try:
-        return [float(item) for item in (items if isinstance(items, list) else [items])]
-    except (TypeError, ValueError):
+        return [float(str(item)) for item in (items if isinstance(items, list) else [items])]
+    except ValueError:
         raise ValueError(f"{name} must be a number or a list of numbers, not {value!r}") from None

@@ -5,7 +5,7 @@ from .bootstrapping import bootstrap as bootstrap
 from .comparison import Comparison as Comparison
 from .comparison import Pair as Pair
 from .comparison import compare as compare
-from .simulation._design import CustomMeasure as CustomMeasure
+from .simulation._measures import CustomMeasure as CustomMeasure
 from .simulation.populations import PowerLaw as PowerLaw
 from .simulation.resampled import Resampled as Resampled
 from .simulation.running import simulate as simulate

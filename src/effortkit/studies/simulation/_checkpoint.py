@@ -1,20 +1,44 @@
 """A study's progress on disk: a NumPy ``.npz`` archive of plain arrays, without pickles."""
 
+import hashlib
 import io
+import json
 import os
 import time
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..._checks import Floats
 from ..._files import write_whole
+from ._design import Design
+from ._rivals import CompiledRefit, Fixed, PythonRefit
 from ._tally import Tally
+from .populations import FromFunction, PowerLaw
+from .resampled import Resampled
 
 FORMAT_VERSION = 1
 _SECONDS_BETWEEN_SAVES = 1.0
+
+
+def fingerprint(design: Design) -> str:
+    """A digest of all that can be spelled out. Code cannot: it is known by what it gives."""
+
+    def spelled(thing: Any) -> Any:
+        if isinstance(thing, np.ndarray | float):  # rounded: other CPUs differ in the last digits
+            bits = (np.asarray(thing).view(np.uint64) + np.uint64(2**19)) >> np.uint64(20)
+            return hashlib.sha256(bits.tobytes()).hexdigest()
+        if isinstance(thing, PowerLaw | Resampled | Fixed | CompiledRefit):
+            return {field.name: spelled(getattr(thing, field.name)) for field in fields(thing)}
+        return "code" if isinstance(thing, FromFunction | PythonRefit) else thing
+
+    rivals = [[str(name), spelled(rival)] for name, rival in design.rivals.items()]
+    measures = [[measure.name, measure.better] for measure in design.measures]
+    whole = [spelled(design.population), rivals, measures, design.n_replicates, design.keep_raw]
+    return hashlib.sha256(json.dumps(whole).encode()).hexdigest()
 
 
 @dataclass

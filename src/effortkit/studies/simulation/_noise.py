@@ -8,6 +8,7 @@ from ..._checks import Floats
 from ..._jit import exact, helper, inline, kernel
 from ..._random import random_bits
 from ..._vectormath import exp, from_bits, log
+from ._tiles import LANES
 
 NOISES = ("normal", "heavy", "skewed")
 
@@ -29,7 +30,7 @@ def mean_factor(noise: str, sigma: float) -> float:
 
 
 @exact
-def _uniform(seed: np.uint64, counter: int) -> float:
+def uniform(seed: np.uint64, counter: int) -> float:
     """Strictly between 0 and 1."""
     mantissa = np.int64(random_bits(seed, np.uint64(counter)) >> np.uint64(12))
     return from_bits(mantissa | 0x3FF << 52) - (1 - 2.0**-53)
@@ -68,12 +69,11 @@ def draw_efforts(
     out: Floats,
 ) -> None:
     """Fills tiles with median x exp(sigma u). `outliers` is their share and their scale."""
-    n, lanes = out.shape[1:]
-    size = n * lanes
+    size = len(medians) * LANES
     for t in range(len(out)):
         u, first = out[t].reshape(-1), 2 * t * size
         for i in range(size):
-            u[i] = _uniform(seed, first + i)
+            u[i] = uniform(seed, first + i)
         if noise == 0:
             _make_normal(u[: size // 2], u[size // 2 :])
         elif noise == 1:
@@ -84,6 +84,9 @@ def draw_efforts(
                 u[i] = -_GUMBEL_SCALE * log(-log(u[i]) / _LN2)
         if outliers[0] > 0:
             for i in range(size):
-                u[i] *= outliers[1] if _uniform(seed, first + size + i) < outliers[0] else 1.0
+                u[i] *= outliers[1] if uniform(seed, first + size + i) < outliers[0] else 1.0
         for i in range(size):
-            u[i] = medians[i] * exp(sigma * u[i])
+            u[i] = exp(sigma * u[i])
+        for i, median in enumerate(medians):
+            for lane in range(LANES):
+                out[t, i, lane] *= median

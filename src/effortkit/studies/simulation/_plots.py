@@ -49,5 +49,6 @@ def plot_sweep(sweep: "Sweep", metric: str | None, ax: "Axes | None") -> "Axes":
             )
     ax.set(xlabel=("projects", "sigma")[along], ylim=(0, 1))
     ax.set_ylabel(f"share of replicates in which {label(metric)} chooses the rival")
-    ax.legend(frameon=False)
+    ax.locator_params(axis="x", integer=along == 0)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax

@@ -1,7 +1,7 @@
 """The kinds of rival, and how each estimates a draw."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ from ._tiles import to_rows, to_tiles
 from .populations import Population, PowerLaw
 from .resampled import Resampled
 
+MAX_RIVALS = 100
+
 _REFITS = {"least-squares": False, "log-linear": True}
 _MULTIPLE = re.compile(r"(?:([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?)\s*\*\s*)?(median|mean)")
 
@@ -23,19 +25,19 @@ class Fixed:
     """The same estimates in every replicate; for a resampled table, one for each of its rows."""
 
     estimates: Floats
+    may_be_negative = False  # where it matters, the study refuses them at once
 
 
 @dataclass(frozen=True)
 class CompiledRefit:
     logged: bool
 
-    def estimate(self, training: Draw, draw: Draw, rng: np.random.Generator, out: Floats) -> None:
+    @property
+    def may_be_negative(self) -> bool:
+        return not self.logged
+
+    def estimate(self, training: Draw, draw: Draw, out: Floats) -> None:
         assert training.drivers is not None and draw.drivers is not None  # noqa: PT018
-        if (
-            self.logged
-            and min(v.min() for v in (training.actual, training.drivers, draw.drivers)) <= 0
-        ):
-            raise ValueError("a log-linear refit needs actuals and drivers above zero")
         refit(training.drivers, training.actual, draw.drivers, self.logged, out)
 
 
@@ -45,8 +47,11 @@ class PythonRefit:
 
     name: Any
     model: Any
+    may_be_negative = True
 
-    def estimate(self, training: Draw, draw: Draw, rng: np.random.Generator, out: Floats) -> None:
+    def estimate(
+        self, training: Draw, draw: Draw, rng: Any, replicates: Iterable[int], out: Floats
+    ) -> None:
         n_tiles, n = out.shape[:2]
         drivers = [
             np.empty((1, 0, *out.shape[1:])) if d is None else d
@@ -54,11 +59,14 @@ class PythonRefit:
         ]
         train_x, new_x = (to_rows(tiles.swapaxes(1, 2), n_tiles) for tiles in drivers)
         function = _refitter(self.model, rng) if hasattr(self.model, "fit") else self.model
-        estimates = np.empty((len(train_x), n))
-        for row, arguments in enumerate(
-            zip(train_x, to_rows(training.actual, n_tiles), new_x, strict=True)
-        ):
-            values = as_floats(function(*arguments), f"rival {self.name!r}").reshape(-1)
+        train_y, estimates = to_rows(training.actual, n_tiles), np.ones((len(train_x), n))
+        for row in replicates:
+            try:
+                returned = function(train_x[row], train_y[row], new_x[row])
+            except Exception as error:
+                error.add_note(f"Raised by rival {self.name!r}.")
+                raise
+            values = as_floats(returned, f"rival {self.name!r}").reshape(-1)
             if len(values) not in (1, n) or not np.isfinite(values).all():
                 raise ValueError(f"rival {self.name!r} must return {n} finite estimates")
             estimates[row] = values
@@ -87,6 +95,19 @@ def _refitter(estimator: Any, rng: np.random.Generator) -> Callable[..., Any]:
 Rival = Fixed | CompiledRefit | PythonRefit
 
 
+def named_rivals(rivals: Any) -> Mapping[Any, Any]:
+    if hasattr(rivals, "columns"):
+        rivals = {name: rivals[name] for name in rivals.columns}
+    if not isinstance(rivals, Mapping) or not 1 <= len(rivals) <= MAX_RIVALS:
+        raise ValueError(f"rivals must map 1 to {MAX_RIVALS} names to their estimates or models")
+    return rivals
+
+
+def is_kind_of_rival(text: object) -> bool:
+    plain = str(text).strip().lower()
+    return plain in _REFITS or bool(_MULTIPLE.fullmatch(plain))
+
+
 def is_fixed_array(rival: Any) -> bool:
     return not (isinstance(rival, str) or callable(rival) or hasattr(rival, "fit"))
 
@@ -96,11 +117,13 @@ def as_rival(name: Any, rival: Any, population: Population) -> Rival:
         if (text := rival.strip().lower()) in _REFITS:
             return CompiledRefit(_REFITS[text])
         rival = _multiple_of_truth(text, population)
+    if isinstance(rival, type):
+        raise ValueError(f"rival {name!r} is a class: give an instance, {rival.__name__}()")
     if not is_fixed_array(rival):
         return PythonRefit(name, rival)
     label = f"rival {name!r}"
     n = len(population.actual) if isinstance(population, Resampled) else population.n_projects
-    require_aligned(**{"the table": getattr(population, "_labelled", None), label: rival})
+    require_aligned(**{"population": getattr(population, "_labelled", None), label: rival})
     estimates = as_column(np.full(n, rival) if np.ndim(rival) == 0 else rival, label).copy()
     if len(estimates) != n:
         raise ValueError(f"{label} has {len(estimates)} estimates for {n} projects")

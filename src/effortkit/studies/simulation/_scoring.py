@@ -1,4 +1,4 @@
-"""Measures of every rival in every replicate, from the same terms as everywhere else."""
+"""Loops that score every rival in every replicate, from the same terms as everywhere else."""
 
 import functools
 from collections.abc import Callable
@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._checks import Floats, Ints
-from ..._jit import specialised
-from ...metrics._kernels import SLOTS, fuse, quantile_position, read_quantile, term_writer
-from ...metrics._measure import Kind, Part, Project, Term
-from ._tiles import LANES, aligned, sort_projects
+from ..._jit import kernel, specialised
+from ..._vectormath import log
+from ...metrics._kernels import SLOTS, between, fuse, quantile_position, term_writer
+from ...metrics._measure import Project, Term
+from ._tiles import LANES, aligned, exchange
 
 
 class Estimates(NamedTuple):
@@ -26,7 +27,7 @@ class Estimates(NamedTuple):
 
 
 @functools.cache
-def _tile_summer(terms: tuple[Term, ...]) -> Callable[..., None]:
+def tile_summer(terms: tuple[Term, ...]) -> Callable[..., None]:
     fused = fuse(terms, 0)
     terms_of, used = fused.terms_of, len(terms)
 
@@ -72,58 +73,50 @@ def _tile_summer(terms: tuple[Term, ...]) -> Callable[..., None]:
                             sums[7 * LANES + lane] += values[7]
                 for slot in range(used):
                     for lane in range(LANES):
-                        out[slot, k, t, lane] = sums[slot * LANES + lane]
+                        out[slot, k, t * LANES + lane] = sums[slot * LANES + lane]
 
     return sum_tiles
 
 
 @functools.cache
-def _tile_writer(term: Term) -> Callable[..., None]:
+def tile_selector(term: Term) -> Callable[..., None]:
     write_terms = term_writer(term, 0)
 
     @specialised(term.__name__)
-    def write_tiles(actual: Floats, estimates: Floats, out: Floats) -> None:
+    def select(
+        actual: Floats, estimates: Floats, network: Any, levels: Floats, rival: int, out: Floats
+    ) -> None:
+        """Quantiles of one rival's terms. Each tile is finished while it is in the cache."""
+        n = actual.shape[1]
+        tile = aligned((n, LANES))
         for t in range(len(actual)):
             y, e = actual[t].reshape(-1), estimates[min(t, len(estimates) - 1)].reshape(-1)
-            write_terms(y, e, y, 0.0, out[t].reshape(-1))
+            write_terms(y, e, y, 0.0, tile.reshape(-1))
+            exchange(tile, network)
+            for slot in range(len(levels)):
+                below, above, share = quantile_position(n, levels[slot])
+                low, high, own = tile[below], tile[above], out[slot, rival, t * LANES :]
+                for lane in range(LANES):
+                    own[lane] = between(low[lane], high[lane], share)
 
-    return write_tiles
-
-
-def _sums(
-    parts: list[Part], actual: Floats, sizes: Floats, estimates: Estimates
-) -> dict[Part, Any]:
-    sums: dict[Part, Any] = {}
-    for start in range(0, len(parts), SLOTS):
-        some = parts[start : start + SLOTS]
-        levels = np.array([part.level for part in some] + [0.0] * SLOTS)
-        out = np.empty((len(some), len(estimates.first), len(actual), LANES))
-        _tile_summer(tuple(part.term for part in some))(actual, sizes, *estimates, levels, out)
-        sums.update(zip(some, out.reshape(*out.shape[:2], -1), strict=True))
-    return sums
+    return select
 
 
-def parts_of_tiles(
-    parts: list[Part], actual: Floats, sizes: Floats, estimates: Estimates
-) -> dict[Part, Floats]:
-    """Each part's value, (rivals or 1, replicates)."""
-    n = actual.shape[1]
-    values = _sums([p for p in parts if p.kind in (Kind.SUM, Kind.TREND)], actual, sizes, estimates)
-    if spreads := [part for part in parts if part.kind is Kind.SPREAD]:
-        ordered = aligned(actual.shape)
-        ordered[:] = actual
-        sort_projects(ordered, range(n))
-        itself = Estimates(ordered, np.zeros(1, np.int64), np.ones(1, np.int64))
-        values |= _sums(spreads, ordered, sizes, itself)
-    quantiles = [part for part in parts if part.kind is Kind.QUANTILE]
-    values |= {part: np.empty((len(estimates.first), len(actual) * LANES)) for part in quantiles}
-    for term in dict.fromkeys(part.term for part in quantiles):
-        of_term = [part for part in quantiles if part.term is term]
-        wanted = [i for part in of_term for i in quantile_position(n, part.level)[:2]]
-        terms = aligned(actual.shape)
-        for rival in range(len(estimates.first)):
-            _tile_writer(term)(actual, estimates.of(rival, len(actual)), terms)
-            sort_projects(terms, wanted)
-            for part in of_term:
-                values[part][rival] = read_quantile(terms.swapaxes(0, 1), part.level).reshape(-1)
-    return values
+@functools.cache
+def finisher(finish: Callable[[Any, Any], Any]) -> Callable[..., None]:
+    @specialised(finish.__name__)
+    def finish_all(parts: Floats, at: Ints, n: float, count: int, out: Floats) -> None:
+        for k in range(len(out)):
+            a, b, c, d = parts[at[0], k], parts[at[1], k], parts[at[2], k], parts[at[3], k]
+            e, f, g, h = parts[at[4], k], parts[at[5], k], parts[at[6], k], parts[at[7], k]
+            for r in range(count):
+                out[k, r] = finish((a[r], b[r], c[r], d[r], e[r], f[r], g[r], h[r]), n)
+
+    return finish_all
+
+
+@kernel
+def take_logs(tiles: Floats, out: Floats) -> None:
+    values, logs = tiles.reshape(-1), out.reshape(-1)
+    for i in range(len(values)):
+        logs[i] = log(values[i])

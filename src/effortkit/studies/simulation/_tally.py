@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._checks import Floats
-from ..._jit import kernel
+from ..._checks import Floats, Ints
+from ..._jit import helper, kernel
+from ._tiles import aligned
 
 _POWERS = 5  # 0 to 4: the standard error of a spread needs the fourth moment
 _STRETCH = 256  # replicates at a time, to stay in the first-level cache
@@ -29,9 +30,9 @@ class Tally(NamedTuple):
     def add(self, other: "Tally") -> None:
         _add(*self, *other)
 
-    def take(self, measure: int, direction: int, values: Floats, n_replicates: int) -> None:
-        """Takes in the first `n_replicates` columns of a measure's (rivals, replicates) values."""
-        _count(values, n_replicates, direction, measure, *self)
+    def take(self, values: Floats, directions: Ints, n_replicates: int) -> None:
+        """Takes in the first `n_replicates` of (measures, rivals, replicates) values."""
+        _take(values, n_replicates, directions, *self)
 
     def moments(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Mean, standard deviation, and the Monte-Carlo standard errors of both."""
@@ -69,13 +70,22 @@ def _add(
 
 
 @kernel
+def _take(
+    values: Floats, n_replicates: int, directions: Ints,
+    wins: Floats, chosen: Floats, centre: Floats, powers: Floats,
+) -> None:  # fmt: skip
+    for m in range(len(values)):
+        _count(values[m], n_replicates, directions[m], m, wins, chosen, centre, powers)
+
+
+@helper
 def _count(
     values: Floats, n_replicates: int, direction: int, m: int,
     wins: Floats, chosen: Floats, centre: Floats, powers: Floats,
 ) -> None:  # fmt: skip
     """`direction` is 1 if lower is better, -1 if higher, 0 if nearer zero. Undefined is worst."""
     n_rivals = len(values)
-    badness, best, share = np.empty((n_rivals, _STRETCH)), np.empty(_STRETCH), np.empty(_STRETCH)
+    badness, best, share = aligned((n_rivals, _STRETCH)), aligned((_STRETCH,)), aligned((_STRETCH,))
     for start in range(0, n_replicates, _STRETCH):
         size = min(_STRETCH, n_replicates - start)
         for r in range(size):

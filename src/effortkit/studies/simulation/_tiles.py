@@ -5,7 +5,6 @@ study stays in the first-level cache. An array of one tile stands for all tiles 
 """
 
 import functools
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,9 @@ from ..._checks import Floats
 from ..._jit import helper, kernel
 
 LANES = 64
-_NETWORK_LIMIT = 1024  # projects. Past it, NumPy's n log n sort wins
+NETWORK_LIMIT = 8192  # projects. Past it, NumPy's n log n sort wins
+
+Network = NDArray[np.uint32]  # pairs of positions, to be put in order one after another
 
 
 @helper
@@ -45,43 +46,57 @@ def to_rows(tiles: Floats, n_tiles: int) -> Floats:
     return np.moveaxis(every, -1, 1).copy().reshape(n_tiles * LANES, *tiles.shape[1:-1])
 
 
-def sort_projects(tiles: Floats, wanted: Iterable[int]) -> None:
-    """Sorts each replicate's finite values in place, at least at the `wanted` positions."""
-    if tiles.shape[1] <= _NETWORK_LIMIT:
-        _exchange(tiles, _sorting_network(tiles.shape[1], frozenset(wanted)))
+@kernel
+def gather(column: Floats, rows: Floats, out: Floats, j: int) -> None:
+    """``out[:, j] = column[rows]``, for tiles of row numbers."""
+    for t in range(len(out)):
+        at, values = rows[t].reshape(-1), out[t, j].reshape(-1)
+        for i in range(len(at)):
+            values[i] = column[np.uint64(np.int64(at[i]))]
+
+
+def sort_projects(tiles: Floats) -> None:
+    """Sorts each replicate's finite values in place."""
+    if tiles.shape[1] <= NETWORK_LIMIT:
+        _exchange_all(tiles, sorting_network(tiles.shape[1], None))
     else:
         tiles.sort(axis=1)
 
 
-@functools.lru_cache(maxsize=64)
-def _sorting_network(n: int, wanted: frozenset[int]) -> NDArray[np.uint64]:
-    """Batcher's merge exchange, less the comparisons that cannot reach a wanted position.
+@functools.lru_cache(maxsize=16)
+def sorting_network(n: int, wanted: frozenset[int] | None) -> Network:
+    """Batcher's merge exchange, less the comparisons that cannot reach a `wanted` position.
 
     A network makes the same comparisons for any data, so it vectorises across replicates.
     """
-    pairs = []
+    rounds, positions = [], np.arange(n, dtype=np.uint32)
     p = top = 1 << max((n - 1).bit_length() - 1, 0)
     while p > 0:
         q, r, d = top, 0, p
         while d > 0:
-            pairs += [(i, i + d) for i in range(n - d) if i & p == r]
+            low = positions[: max(n - d, 0)]
+            rounds.append(low[low & p == r, None] + np.array([0, d], np.uint32))
             d, q, r = q - p, q // 2, p
         p //= 2
-    needed, kept = set(wanted), []
-    for pair in reversed(pairs):
-        if needed.intersection(pair):
-            needed.update(pair)
-            kept.append(pair)
-    return np.array(kept[::-1], np.uint64).reshape(-1, 2)
+    needed = np.isin(positions, positions if wanted is None else list(wanted))
+    for i in reversed(range(len(rounds))):
+        rounds[i] = rounds[i][needed[rounds[i]].any(axis=1)]
+        needed[rounds[i]] = True
+    return np.concatenate(rounds)
+
+
+@helper
+def exchange(tile: Floats, network: Network) -> None:
+    values = tile.reshape(-1)
+    for k in range(len(network)):
+        low, high = network[k, 0] * np.uint64(LANES), network[k, 1] * np.uint64(LANES)
+        for lane in range(np.uint64(LANES)):
+            a, b = values[low + lane], values[high + lane]
+            values[low + lane] = a if a < b else b
+            values[high + lane] = b if a < b else a
 
 
 @kernel
-def _exchange(tiles: Floats, pairs: NDArray[np.uint64]) -> None:
+def _exchange_all(tiles: Floats, network: Network) -> None:
     for t in range(len(tiles)):
-        tile = tiles[t].reshape(-1)
-        for k in range(len(pairs)):
-            low, high = pairs[k, 0] * np.uint64(LANES), pairs[k, 1] * np.uint64(LANES)
-            for lane in range(np.uint64(LANES)):
-                a, b = tile[low + lane], tile[high + lane]
-                tile[low + lane] = a if a < b else b
-                tile[high + lane] = b if a < b else a
+        exchange(tiles[t], network)

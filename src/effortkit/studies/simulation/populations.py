@@ -14,20 +14,26 @@ from ..._checks import (
     Floats,
     as_column,
     as_floats,
+    is_pandas,
     one_of,
+    read_only,
     require_aligned,
     require_positive,
     whole_number,
 )
 from ..._linalg import least_squares
-from ._draws import MAX_PROJECTS, Draw, set_fields
+from ._draws import MAX_PROJECTS, Draw, next_seed, set_fields
 from ._noise import NOISES, draw_efforts, mean_factor
-from ._tiles import LANES, one_tile, to_tiles
+from ._tiles import LANES, aligned, one_tile, to_tiles
 from .resampled import Resampled
 
 
 def _number(value: Any, name: str, least: float, most: float) -> float:
-    if not (isinstance(value, numbers.Real) and least <= float(value) <= most):
+    if not (
+        isinstance(value, numbers.Real)
+        and not isinstance(value, bool)
+        and least <= float(value) <= most
+    ):
         raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {value!r}")
     return float(value)
 
@@ -59,7 +65,8 @@ class PowerLaw:
         require_positive(sizes, "sizes")
         set_fields(
             self,
-            sizes=sizes,
+            sizes=read_only(sizes),
+            _labelled=self.sizes if is_pandas(self.sizes) else None,  # to check rivals' indexes
             intercept=_number(self.intercept, "intercept", -100, 100),
             exponent=_number(self.exponent, "exponent", -10, 10),
             sigma=_number(self.sigma, "sigma", 0, 3),
@@ -70,7 +77,7 @@ class PowerLaw:
 
     @classmethod
     def fit(cls, sizes: Any, actual: Any, **options: Any) -> "PowerLaw":
-        """The least-squares line of ln effort on ln size, with the sizes in rising order."""
+        """The least-squares line of ln effort on ln size. The projects keep their order."""
         require_aligned(sizes=sizes, actual=actual)
         x, y = as_column(sizes, "sizes"), as_column(actual, "actual")
         require_positive(x, "sizes")
@@ -83,7 +90,8 @@ class PowerLaw:
         line = least_squares(logs, np.log(y))
         sigma = math.sqrt(np.square(np.log(y) - line.predict(logs)).sum() / (len(x) - 2))
         fitted = {"intercept": line.intercept, "exponent": line.coef[0], "sigma": sigma}
-        return cls(np.sort(x), **(fitted | options))
+        kept = sizes if len(x) <= MAX_PROJECTS else x[_spread_over(x, MAX_PROJECTS)]
+        return cls(kept, **(fitted | options))
 
     @property
     def n_projects(self) -> int:
@@ -92,6 +100,10 @@ class PowerLaw:
     @property
     def median(self) -> Floats:
         """Each project's true median effort."""
+        return self._median.copy()
+
+    @cached_property
+    def _median(self) -> Floats:
         return math.exp(self.intercept) * self.sizes**self.exponent
 
     @property
@@ -100,26 +112,26 @@ class PowerLaw:
         kinds = (1 - self.outliers, self.sigma), (self.outliers, self.sigma * self.outlier_scale)
         return self.median * sum(w * mean_factor(self.noise, sigma) for w, sigma in kinds if w)
 
-    @cached_property
-    def _tiles(self) -> tuple[Floats, Floats]:
-        return one_tile(self.median).reshape(-1), one_tile(self.sizes[None])
+    def _room(self, n_tiles: int) -> Draw:
+        return Draw(aligned((n_tiles, self.n_projects, LANES)), one_tile(self.sizes[None]))
 
-    def _draw(self, rng: np.random.Generator, out: Floats) -> Draw:
-        medians, drivers = self._tiles
-        seed, outliers = (
-            np.uint64(rng.bit_generator.random_raw()),
-            (self.outliers, self.outlier_scale),
-        )
-        draw_efforts(seed, NOISES.index(self.noise), self.sigma, outliers, medians, out)
-        return Draw(out, drivers)
+    def _draw(self, rng: np.random.Generator, out: Draw) -> Draw:
+        noise, outliers = NOISES.index(self.noise), (self.outliers, self.outlier_scale)
+        draw_efforts(next_seed(rng), noise, self.sigma, outliers, self._median, out.actual)
+        return out
 
     def with_projects(self, n_projects: int) -> "PowerLaw":
         """The same law for that many projects, taken evenly from its sizes."""
         return dataclasses.replace(self, sizes=self.sizes[self._rows_for(n_projects)])
 
     def _rows_for(self, n_projects: int) -> Any:
-        n = whole_number(n_projects, "n_projects", 1, MAX_PROJECTS)
-        return ((np.arange(n) + 0.5) * self.n_projects / n).astype(int)
+        return _spread_over(self.sizes, whole_number(n_projects, "n_projects", 1, MAX_PROJECTS))
+
+
+def _spread_over(sizes: Floats, n: int) -> Any:
+    """n rows, in their order, whose sizes are evenly spaced quantiles of all."""
+    ranks = ((np.arange(n) + 0.5) * len(sizes) / n).astype(int)
+    return np.sort(sizes.argsort(kind="stable")[ranks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,8 +167,11 @@ class FromFunction:
             raise ValueError("the population drew a value that is missing or not finite")
         return drivers, actual
 
-    def _draw(self, rng: np.random.Generator, out: Floats) -> Draw:
-        drivers, actual = self._call(rng, len(out) * LANES)
+    def _room(self, n_tiles: int) -> Draw:
+        return Draw(np.empty((n_tiles, 0, LANES)), None)  # the function brings its own arrays
+
+    def _draw(self, rng: np.random.Generator, out: Draw) -> Draw:
+        drivers, actual = self._call(rng, len(out.actual) * LANES)
         if actual.shape[1] != self.n_projects:
             raise ValueError("the population must draw the same number of projects each time")
         if drivers is not None:

@@ -16,8 +16,9 @@ from ..._checks import (
     whole_number,
 )
 from ..._jit import kernel
-from ._draws import MAX_PROJECTS, Draw, set_fields
-from ._tiles import LANES, to_tiles
+from ._draws import MAX_PROJECTS, Draw, next_seed, set_fields
+from ._noise import uniform
+from ._tiles import LANES, aligned, gather, sort_projects
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,43 +42,42 @@ class Resampled:
         require_finite(actual, "actual")
         if self.drivers is not None:
             drivers = as_floats(self.drivers, "drivers")
-            if drivers.ndim > 2 or len(drivers) != len(actual):
+            if drivers.ndim not in (1, 2) or not drivers.size or len(drivers) != len(actual):
                 raise ValueError(
                     f"drivers has the shape {drivers.shape} for {len(actual)} projects"
                 )
             require_finite(drivers, "drivers")
-            drivers = drivers.reshape(len(actual), -1).copy()
+            drivers = drivers.reshape(len(actual), -1).copy(order="F")
         n = len(actual) if self.n_projects is None else self.n_projects
         n_projects = whole_number(n, "n_projects", 1, MAX_PROJECTS)
         labelled = self.actual if is_pandas(self.actual) else None  # to check rivals' indexes
         set_fields(self, actual=actual, drivers=drivers, n_projects=n_projects, _labelled=labelled)
 
-    def _draw(self, rng: np.random.Generator, out: Floats) -> Draw:
-        return self._take(self._sorted_rows(rng, len(self.actual), out), out)
-
-    def _draw_apart(
-        self, rng: np.random.Generator, training: Floats, out: Floats
-    ) -> tuple[Draw, Draw]:
-        """A training sample that lacks at least one row, and a sample of the rows it lacks."""
-        n_rows = len(self.actual)
-        if n_rows < 2:
-            raise ValueError("a refitted rival needs a table of at least 2 rows")
-        seen = self._sorted_rows(rng, n_rows - 1, out)
-        seen += seen >= rng.integers(n_rows, size=(len(seen), 1))
-        unseen = _rows_left_out(seen, np.sort(rng.random(seen.shape)), n_rows)
-        return self._take(seen, training), self._take(unseen, out)
-
-    def _sorted_rows(self, rng: np.random.Generator, n_rows: int, out: Floats) -> Any:
-        drawn = rng.integers(n_rows, size=(len(out) * LANES, self.n_projects), dtype=np.int32)
-        drawn.sort()
-        return drawn
-
-    def _take(self, drawn: Any, out: Floats) -> Draw:
-        rows = to_tiles(drawn)
-        self.actual.take(rows, out=out, mode="clip")
+    def _room(self, n_tiles: int) -> Draw:
+        actual, rows = aligned((2, n_tiles, self.n_projects, LANES))
         if self.drivers is None:
-            return Draw(out, None, rows)
-        return Draw(out, np.stack([column.take(rows) for column in self.drivers.T], axis=1), rows)
+            return Draw(actual, None, rows)
+        return Draw(actual, aligned((n_tiles, self.drivers.shape[1], self.n_projects, LANES)), rows)
+
+    def _draw(self, rng: np.random.Generator, out: Draw) -> Draw:
+        _draw_rows(next_seed(rng), len(self.actual), out.rows)
+        return self._filled(out)
+
+    def _draw_apart(self, rng: np.random.Generator, training: Draw, out: Draw) -> tuple[Draw, Draw]:
+        """A training sample that lacks at least one row, and a sample of the rows it lacks."""
+        if len(self.actual) < 2:
+            raise ValueError("a refitted rival needs a table of at least 2 rows")
+        order = np.arange(len(self.actual), dtype=np.uint32)
+        _draw_rows_apart(next_seed(rng), order, training.rows, out.rows)
+        return self._filled(training), self._filled(out)
+
+    def _filled(self, draw: Draw) -> Draw:
+        sort_projects(draw.rows)
+        gather(self.actual, draw.rows, draw.actual[:, None], 0)
+        if draw.drivers is not None:
+            for j, column in enumerate(self.drivers.T):
+                gather(column, draw.rows, draw.drivers, j)
+        return draw
 
     def with_projects(self, n_projects: int) -> "Resampled":
         return dataclasses.replace(self, n_projects=n_projects)
@@ -87,18 +87,30 @@ class Resampled:
 
 
 @kernel
-def _rows_left_out(seen: Any, places: Floats, n_rows: int) -> Any:
-    """The rows at `places`, from 0 to 1, among those not `seen`. Both come sorted."""
-    rows, n = np.empty_like(seen), seen.shape[1]
-    for r in range(len(seen)):
-        left = n_rows - 1
-        for i in range(1, n):
-            left -= seen[r, i] != seen[r, i - 1]
-        passed = skipped = 0
-        for i in range(n):
-            place = min(int(places[r, i] * left), left - 1)
-            while passed < n and seen[r, passed] <= place + skipped:
-                skipped += passed == n - 1 or seen[r, passed] != seen[r, passed + 1]
-                passed += 1
-            rows[r, i] = place + skipped
-    return rows
+def _draw_rows(seed: np.uint64, n_rows: int, out: Floats) -> None:
+    rows = out.reshape(-1)
+    for i in range(len(rows)):
+        rows[i] = int(uniform(seed, i) * n_rows)
+
+
+@kernel
+def _draw_rows_apart(seed: np.uint64, order: Any, seen: Floats, unseen: Floats) -> None:
+    """`order` holds each row once. Those of a training sample are moved to its front."""
+    last, n = len(order) - 1, seen.shape[1]
+    places = aligned((2 * n + 1,))
+    for t in range(len(seen)):
+        for lane in range(LANES):
+            for i in range(len(places)):
+                places[i] = uniform(seed, (t * LANES + lane) * len(places) + i)
+            spared = int(places[2 * n] * len(order))
+            order[spared], order[last] = order[last], order[spared]
+            n_seen = np.uint64(0)
+            for i in range(n):
+                place = np.uint64(int(places[i] * last))
+                front, row = min(place, n_seen), order[place]
+                order[place], order[front] = order[front], row
+                n_seen += np.uint64(place >= n_seen)
+                seen[t, i, lane] = row
+            left = len(order) - np.int64(n_seen)
+            for i in range(n):
+                unseen[t, i, lane] = order[n_seen + np.uint64(int(places[n + i] * left))]

@@ -3,18 +3,22 @@
 import contextlib
 import dataclasses
 import os
+import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from ..._parallel import count_workers, progress_bar, stream
+from ..._parallel import count_workers, map_threads, progress_bar, stream
 from ..._random import Rng, draw_seed
-from ._checkpoint import Checkpoint, Progress
-from ._design import Design, Outcome
+from ._checkpoint import Checkpoint, Progress, fingerprint
+from ._design import Design
 from ._tally import Tally
+from ._tasks import Outcome, Tasks
 from .study import Study
+
+_SECONDS_IN_ROUND = 0.15
 
 
 def simulate(
@@ -56,14 +60,29 @@ def simulate(
     >>> round(study.win_rate("mmre", "low", "true"), 2)
     0.77
     """
-    design = Design.checked(population, rivals, metrics, n_replicates, keep_raw, draw_seed(rng))
+    design = Design.checked(population, rivals, metrics, n_replicates, keep_raw)
+    return run(design, seed_for(rng, checkpoint), workers, executor, checkpoint, progress)
+
+
+def seed_for(rng: Rng, checkpoint: str | os.PathLike[str] | None) -> int:
+    """Without `rng`, a checkpoint supplies the seed that it began with."""
+    stored = Checkpoint(checkpoint).load() if rng is None and checkpoint is not None else None
+    return stored.seed if stored else draw_seed(rng)
+
+
+def run(
+    design: Design,
+    seed: int,
+    workers: int | None,
+    executor: Executor | None,
+    checkpoint: str | os.PathLike[str] | None,
+    progress: bool | None,
+) -> Study:
     # Threads gain nothing while Python code holds the GIL.
     workers = 1 if workers is None and design.calls_python else count_workers(workers)
     store = None if checkpoint is None else Checkpoint(checkpoint)
-    stored = store.load() if store else None
-    if stored and rng is None:
-        design = dataclasses.replace(design, seed=stored.seed)
-    state = _starting_point(design, store, stored)
+    tasks = Tasks(design, seed)
+    state = _starting_point(tasks, store)
 
     def n_done() -> int:
         return min(state.tasks_done * design.task_size, design.n_replicates)
@@ -72,9 +91,12 @@ def simulate(
         if store:
             store.save(state, n_done())
 
-    outcomes = _outcomes(design, state.tasks_done, workers, executor)
+    if executor is None:
+        outcomes = _on_threads(tasks, state.tasks_done, workers)
+    else:
+        outcomes = _on_executor(tasks, state.tasks_done, executor)
     bar = progress_bar(design.n_replicates, "replicates", progress, n_done())
-    with bar, contextlib.closing(outcomes):
+    with bar, contextlib.closing(tasks), contextlib.closing(outcomes):
         for tally, raw in _saving_on_failure(outcomes, save):
             start = n_done()
             state.tally.add(tally)
@@ -103,16 +125,21 @@ def _saving_on_failure(outcomes: Iterator[Outcome], save: Callable[[], Any]) -> 
         raise
 
 
-def _starting_point(design: Design, store: Checkpoint | None, stored: Progress | None) -> Progress:
+def _starting_point(tasks: Tasks, store: Checkpoint | None) -> Progress:
+    design = tasks.design
     shape = len(design.measures), len(design.rivals)
     raw = np.empty((*shape, design.n_replicates)) if design.keep_raw else None
-    fresh = Progress("", design.seed, np.empty(0), 0, Tally.empty(*shape), raw)
+    fresh = Progress("", tasks.seed, np.empty(0), 0, Tally.empty(*shape), raw)
     if store is None:
         return fresh
-    fresh.fingerprint = design.fingerprint()
-    if stored and (stored.fingerprint, stored.seed) != (fresh.fingerprint, fresh.seed):
-        raise store.refusal("is the checkpoint of a different study, or of another seed")
-    fresh.first_means = design.run_tasks(range(1))[0].tally.moments()[0]
+    stored, fresh.fingerprint = store.load(), fingerprint(design)
+    if stored and stored.fingerprint != fresh.fingerprint:
+        raise store.refusal("is the checkpoint of a different study")
+    if stored and stored.seed != fresh.seed:
+        raise store.refusal(
+            "is the checkpoint of a different study: it has another seed, which rng=None would take"
+        )
+    fresh.first_means = tasks.run(0).tally.moments()[0]
     if stored is None:
         return fresh
     if not np.allclose(stored.first_means, fresh.first_means, 1e-9, 1e-300, equal_nan=True):
@@ -124,13 +151,21 @@ def _starting_point(design: Design, store: Checkpoint | None, stored: Progress |
     return dataclasses.replace(stored, raw=raw)
 
 
-def _outcomes(
-    design: Design, first: int, workers: int, executor: Executor | None
-) -> Generator[Outcome, None, None]:
-    """Each remaining task's outcome, in order. Tasks travel in batches, which changes nothing."""
-    left = design.n_tasks - first
-    largest = 1 if design.calls_python or design.population.n_projects > 2048 else 4
-    size = max(1, min(largest * (8 if executor else 1), left // (16 * workers)))
-    batches = (range(i, min(i + size, design.n_tasks)) for i in range(first, design.n_tasks, size))
-    for outcomes in stream(design.run_tasks, batches, workers=workers, executor=executor):
+def _on_threads(tasks: Tasks, first: int, workers: int) -> Generator[Outcome, None, None]:
+    """Each remaining task's outcome, in order. Threads work in rounds, and meet seldom."""
+    left, each = range(first, tasks.design.n_tasks), 1
+    while left:
+        now, left, started = left[: each * workers], left[each * workers :], time.perf_counter()
+        outcomes = map_threads(tasks.run, now, workers)
+        each = max(1, int(each * _SECONDS_IN_ROUND / (time.perf_counter() - started)))
+        yield from outcomes
+
+
+def _on_executor(tasks: Tasks, first: int, executor: Executor) -> Generator[Outcome, None, None]:
+    """The same from an executor. Quick tasks travel in batches, which changes no result."""
+    design, left = tasks.design, range(first, tasks.design.n_tasks)
+    is_slow = design.calls_python or design.population.n_projects > 2048
+    size = 1 if is_slow else max(1, min(32, len(left) // 32))
+    batches = (left[i : i + size] for i in range(0, len(left), size))
+    for outcomes in stream(tasks.run_batch, batches, executor=executor):
         yield from outcomes

@@ -1,5 +1,7 @@
 """What a simulation found."""
 
+import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ import numpy as np
 from ..._checks import Floats, suggest
 from ..._render import Table
 from ..._results import Result
+from ._measures import as_measure
 from ._plots import plot_study
 from ._tally import Tally
 
@@ -63,11 +66,11 @@ class Study(Result):
 
     def mean(self, metric: str, rival: Any) -> Figure:
         """The measure's mean over the replicates."""
-        return Figure(*(moment[self._at(metric, rival)] for moment in self._tally.moments()[::2]))
+        return Figure(*(moment[self._at(metric, rival)] for moment in self._moments[::2]))
 
     def sd(self, metric: str, rival: Any) -> Figure:
         """The measure's standard deviation over the replicates."""
-        return Figure(*(moment[self._at(metric, rival)] for moment in self._tally.moments()[1::2]))
+        return Figure(*(moment[self._at(metric, rival)] for moment in self._moments[1::2]))
 
     def raw(self, metric: str, rival: Any) -> Floats:
         """The measure in each replicate, NaN where it is undefined."""
@@ -99,6 +102,28 @@ class Study(Result):
         columns = ["wins", "wins_se", "loses", "loses_se", "ties", "ties_se"]
         return Table(["measure", "rival", "against", *columns], rows, "Pair by pair")
 
+    def chosen_table(self) -> Table:
+        """Measures by rivals, for a paper: how often each measure chooses each rival."""
+        rates = [[self.chosen_rate(m, rival) for rival in self.rivals] for m in self.metrics]
+        return self._grid(self.rivals, rates, "How often each measure chooses each rival")
+
+    def wins_table(self, against: Any) -> Table:
+        """Measures by rivals, for a paper: how often each rival beats the rival `against`."""
+        _position(against, self.rivals, "rival")
+        others = [rival for rival in self.rivals if rival != against]
+        rates = [[self.win_rate(m, rival, against) for rival in others] for m in self.metrics]
+        return self._grid(others, rates, f"How often each rival beats {against}")
+
+    def _grid(self, rivals: Sequence[Any], rates: list[list[Figure]], title: str) -> Table:
+        rows = [
+            [metric, *(f"{rate:.3f}" for rate in row)]
+            for metric, row in zip(self.metrics, rates, strict=True)
+        ]
+        error = max((rate.se for row in rates for rate in row), default=0)
+        return Table(
+            ["measure", *rivals], rows, title, [f"Standard errors are at most {error:.2g}."]
+        )
+
     def to_frame(self) -> Any:
         """The main table, indexed by measure and rival."""
         return self.table().to_frame().set_index(["measure", "rival"])
@@ -107,11 +132,18 @@ class Study(Result):
         """How often each measure chooses each rival."""
         return plot_study(self, ax)
 
+    @functools.cached_property
+    def _moments(self) -> tuple[Floats, ...]:
+        return self._tally.moments()
+
     def _rate(self, count: float) -> Figure:
         share = count / self.n_replicates
         return Figure(share, math.sqrt(share * (1 - share) / self.n_replicates))
 
     def _at(self, metric: str, *rivals: Any) -> tuple[int, ...]:
+        if metric not in self.metrics:
+            with contextlib.suppress(ValueError):  # as it was given: "MMRE", "mape" or a function
+                metric = as_measure(metric).name
         positions = (_position(rival, self.rivals, "rival") for rival in rivals)
         return _position(metric, self.metrics, "measure"), *positions
 

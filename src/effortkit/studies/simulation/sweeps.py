@@ -3,8 +3,10 @@
 import dataclasses
 import functools
 import itertools
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +16,13 @@ from ..._random import Rng, draw_seed
 from ..._render import Table
 from ..._results import Result
 from ...metrics._measure import badness
-from ._design import as_measures
+from ._design import Design
+from ._measures import AnyMeasure, as_measures
 from ._plots import plot_sweep
-from ._rivals import Fixed, as_rival, is_fixed_array
+from ._rivals import Fixed, as_rival, is_fixed_array, named_rivals
 from .populations import PowerLaw
 from .resampled import Resampled
-from .running import simulate
+from .running import run, seed_for, simulate
 from .study import Study
 
 if TYPE_CHECKING:
@@ -68,14 +71,18 @@ class Sweep(Result, Mapping[Cell, Study]):
 
 def sweep(
     population: PowerLaw | Resampled,
-    rivals: Mapping[Any, Any],
+    rivals: Any,
     metrics: Any = None,
     *,
+    n_replicates: int,
     n_projects: Any = None,
     sigma: Any = None,
     rng: Rng = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
-    **options: Any,
+    keep_raw: bool = False,
+    progress: bool | None = None,
 ) -> Sweep:
     """`simulate` for each combination of `n_projects` and `sigma`, all from the same seed.
 
@@ -86,6 +93,7 @@ def sweep(
         raise ValueError(
             "a sweep needs a PowerLaw or, if only n_projects varies, a Resampled table"
         )
+    rivals, measures = named_rivals(rivals), as_measures(metrics)
     fixed = {name: as_rival(name, r, population) for name, r in rivals.items() if is_fixed_array(r)}
     cells = {}
     for n, spread in itertools.product(
@@ -96,18 +104,19 @@ def sweep(
         own = {name: r.estimates[rows] for name, r in fixed.items() if isinstance(r, Fixed)}
         if isinstance(sized, PowerLaw):
             sized = dataclasses.replace(sized, sigma=spread)
-        cells[sized.n_projects, getattr(sized, "sigma", None)] = sized, {**rivals, **own}
+        cells[sized.n_projects, getattr(sized, "sigma", None)] = Design.checked(
+            sized, {**rivals, **own}, measures, n_replicates, keep_raw
+        )
 
     def file_of(cell: Cell) -> str | os.PathLike[str] | None:
         if checkpoint is None or len(cells) == 1:
             return checkpoint
         return f"{os.fspath(checkpoint)}.{cell[0]}-{cell[1]}"
 
-    # Without a seed, each checkpoint supplies its own.
-    seed = None if rng is None and checkpoint is not None else draw_seed(rng)
+    seed = seed_for(rng, file_of(next(iter(cells))))
     studies = {
-        cell: simulate(sized, own, metrics, rng=seed, checkpoint=file_of(cell), **options)
-        for cell, (sized, own) in cells.items()
+        cell: run(design, seed, workers, executor, file_of(cell), progress)
+        for cell, design in cells.items()
     }
     return Sweep(studies)
 
@@ -126,7 +135,8 @@ def rewarded_multiples(
 ) -> dict[str, float]:
     """For each measure, the multiple of the true median whose mean score is the best.
 
-    1 means that the measure rewards the median. The search runs from 0.01 to 100.
+    1 means that the measure rewards the median. The search runs from 0.01 to 100. NaN means that
+    no multiple in that range is the best: the measure is undefined, or indifferent to scale.
 
     >>> round(rewarded_multiples(PowerLaw(range(50, 1501, 50)), "mmre", rng=0)["mmre"], 1)
     0.7
@@ -142,13 +152,16 @@ def rewarded_multiples(
         rivals = {multiple: multiple * population.median for multiple in multiples}
         return simulate(population, rivals, measures, n_replicates=n_replicates, rng=seed)
 
-    best = {measure.name: 1.0 for measure in measures}
-    for reach in 100, 1.6, 1.05:  # each round looks between the neighbours of the last one's best
-        for measure in measures:
-            study = around(best[measure.name], reach)
+    def best(measure: AnyMeasure) -> float:
+        centre = 1.0
+        for reach in 100, 1.6, 1.05:  # each round looks between the neighbours of the last best
+            study = around(centre, reach)
             means = np.array([study.mean(measure.name, rival) for rival in study.rivals])
-            scale = badness(measure.better, means)
-            if np.isnan(scale).all():
-                raise ValueError(f"{measure.name} is undefined for this population")
-            best[measure.name] = study.rivals[np.nanargmin(scale)]
-    return best
+            scale = np.nan_to_num(badness(measure.better, means), nan=math.inf)
+            tied = np.flatnonzero(np.isclose(scale, scale.min(), rtol=1e-9, atol=0))
+            if reach == 100 and (tied[0] == 0 or tied[-1] == len(scale) - 1):
+                return math.nan
+            centre = study.rivals[tied[len(tied) // 2]]
+        return centre
+
+    return {measure.name: best(measure) for measure in measures}
