@@ -1,9 +1,13 @@
 """What every result object can do."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
 from ._render import Table
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Result(ABC):
@@ -40,3 +44,21 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return "".join(table.to_html() for table in self.tables())
+
+
+class MappingResult(Result, Mapping[Key, Value]):
+    """A result that is also a read-only mapping."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _entries(self) -> Mapping[Key, Value]: ...
+
+    def __getitem__(self, key: Key) -> Value:
+        return self._entries()[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._entries())
+
+    def __len__(self) -> int:
+        return len(self._entries())

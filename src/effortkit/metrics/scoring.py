@@ -1,13 +1,13 @@
 """Several measures at once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from .._render import Table
-from .._results import Result
+from .._results import MappingResult
 from ._measure import Kind, get_measure
 from ._plan import are_columns, plan_for
 from ._projects import gather
@@ -17,7 +17,7 @@ __all__ = ["Scores", "score"]
 AS_GIVEN = "rows as given"
 
 
-class Scores(Result, Mapping[str, Any]):
+class Scores(MappingResult[str, Any]):
     """Measure name -> value. A measure in `undefined` has the value NaN."""
 
     __slots__ = ("_n", "_order", "_undefined", "_values")
@@ -27,14 +27,8 @@ class Scores(Result, Mapping[str, Any]):
     ) -> None:
         self._values, self._n, self._order, self._undefined = values, n, order, undefined
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
+    def _entries(self) -> Mapping[str, Any]:
+        return self._values
 
     @property
     def n(self) -> int:

@@ -1,13 +1,13 @@
 """Bootstrap confidence intervals for measures."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from .._random import Rng
 from .._render import Table
-from .._results import Result
+from .._results import MappingResult
 from ..metrics._plan import plan_for
 from ..metrics._projects import gather
 from ..metrics.scoring import describe_order, explain
@@ -16,7 +16,7 @@ from ._sample import Sample
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Intervals(Result, Mapping[str, Interval]):
+class Intervals(MappingResult[str, Interval]):
     """Measure name -> `Interval`. A measure in `undefined` has NaN for its value and limits."""
 
     _intervals: dict[str, Interval]
@@ -27,14 +27,8 @@ class Intervals(Result, Mapping[str, Interval]):
     order: str
     undefined: Mapping[str, str]
 
-    def __getitem__(self, name: str) -> Interval:
-        return self._intervals[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._intervals)
-
-    def __len__(self) -> int:
-        return len(self._intervals)
+    def _entries(self) -> Mapping[str, Interval]:
+        return self._intervals
 
     def table(self) -> Table:
         return Table(

@@ -1,7 +1,7 @@
 """What `evaluate` returns."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from .._checks import Floats, Ints, Mask, one_of
 from .._plotting import axes, label
 from .._render import Table
-from .._results import Result
+from .._results import MappingResult, Result
 from ..metrics import score
 
 if TYPE_CHECKING:
@@ -18,20 +18,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HeldOutScores(Result, Mapping[str, Any]):
+class HeldOutScores(MappingResult[str, Any]):
     """``scores["name"]["mmre"]``: each estimator's measures."""
 
     by_estimator: dict[str, Any]
     title: str
 
-    def __getitem__(self, name: str) -> Any:
-        return self.by_estimator[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.by_estimator)
-
-    def __len__(self) -> int:
-        return len(self.by_estimator)
+    def _entries(self) -> Mapping[str, Any]:
+        return self.by_estimator
 
     def table(self) -> Table:
         measures = list(next(iter(self.values())))

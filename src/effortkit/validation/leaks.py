@@ -14,7 +14,7 @@ import numpy as np
 from .._checks import Floats
 from .._linalg import least_squares
 from .._render import Table
-from .._results import Result
+from .._results import MappingResult
 from ..tables.drivers import DATE, NOMINAL, NUMBER, Column, read_drivers
 from ..tables.encoding import read_effort
 from ..tables.names import listed
@@ -37,19 +37,13 @@ _LEAST_CONTRAST = 5  # of the spread of log effort to the error
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Leaks(Result, Mapping[str, str]):
+class Leaks(MappingResult[str, str]):
     """{column: how it gives the effort away}. It is empty, and false, if there is no leak."""
 
     reasons: dict[str, str]
 
-    def __getitem__(self, column: str) -> str:
-        return self.reasons[column]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.reasons)
-
-    def __len__(self) -> int:
-        return len(self.reasons)
+    def _entries(self) -> Mapping[str, str]:
+        return self.reasons
 
     def table(self) -> Table:
         title = "Columns that give the effort away" if self else "No column gives the effort away"
