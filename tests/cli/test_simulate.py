@@ -49,6 +49,9 @@ def test_a_fitted_population_a_checkpoint_and_a_figure(run, tmp_path):
     ("text", "message"),
     [
         ("sigam = 1", "Did you mean 'sigma'"),
+        ("", "has no settings"),
+        ("all_rows = 'no'", "true or false"),
+        ("sigma = true", "sigma must be a number"),
         ("sigma = ", "not a TOML study file"),
         ("sigma = 'wide'", "sigma must be a number"),
         ("sigma = -1", "sigma must be a number from 0"),

@@ -5,7 +5,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ._options import Reader, actual_option, format_option, reading_options, seed_option
+from ._options import actual_option, format_option, reading_options, seed_option
 
 
 @click.command("simulate")
@@ -37,25 +37,15 @@ from ._options import Reader, actual_option, format_option, reading_options, see
 @reading_options
 @seed_option
 @format_option
-def command(
-    study_file: str | None,
-    reader: Reader,
-    workers: int | None,
-    scheduler: str | None,
-    checkpoint: str | None,
-    plot: str | None,
-    pairs: bool,
-    output_format: str,
-    **flags: Any,
-) -> None:
+def command(study_file: str | None, **options: Any) -> None:
     """Count which of several rival models each measure picks, on a known population.
 
     Flags override the study file. With neither, the study is that of Foss et al. (2003).
     """
     from ._simulation import run_and_print
-    from ._study_file import settings_from
+    from ._study_file import KEYS, settings_from
 
     source_of = click.get_current_context().get_parameter_source
+    flags = {name: options.pop(name) for name in KEYS if name in options}
     given = {name: v for name, v in flags.items() if source_of(name) is not ParameterSource.DEFAULT}
-    settings = settings_from(study_file, given)
-    run_and_print(settings, reader, workers, scheduler, checkpoint, plot, pairs, output_format)
+    run_and_print(settings_from(study_file, given), **options)

@@ -105,7 +105,7 @@ def _finished_projects(table: Any, settings: Settings) -> tuple[tuple[Any, Any],
 
     size_name = find_column(table, str(settings.size))
     effort_name = find_effort(table.drop(columns=size_name), settings.actual)
-    effort, used, skipped, notes = _usable_rows(table, effort_name, bool(settings.all_rows), [])
+    effort, used, skipped, notes = _usable_rows(table, effort_name, settings.all_rows, [])
     size = number_column(table, size_name)[used]
     has_size = size > 0
     skipped["no size above zero"] = int(np.count_nonzero(~has_size))

@@ -39,6 +39,9 @@ class Settings:
         return {key: value for key, value in values.items() if value is not None}
 
 
+KEYS = [each.name for each in fields(Settings)]
+
+
 def settings_from(study_file: str | None, flags: dict[str, Any]) -> Settings:
     if study_file is None and not flags:
         note("No study given: running that of Foss et al., on Desharnais's power law.")
@@ -48,6 +51,8 @@ def settings_from(study_file: str | None, flags: dict[str, Any]) -> Settings:
         settings.rivals = _named(settings.rivals)
     if not isinstance(settings.rivals, dict | None):
         raise ValueError("rivals must be a list of kinds, or a table of names and kinds")
+    if not isinstance(settings.all_rows, bool):
+        raise ValueError(f"all_rows must be true or false, not {settings.all_rows!r}")
     settings.projects = _numbers(settings.projects, "projects")
     settings.sigma = _numbers(settings.sigma, "sigma")
     return settings
@@ -58,12 +63,13 @@ def _read(path: Path) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise ValueError(f"{path} is not a TOML study file in UTF-8: {error}") from None
-    known = [each.name for each in fields(Settings)]
+    if not values:
+        raise ValueError(f"{path} has no settings. Without a file, the standard study runs")
     for key in values:
-        one_of(key, f"key in {path}:", known)
+        one_of(key, f"key in {path}:", KEYS)
     if isinstance(values.get("rivals"), dict):
         for key, kind in values["rivals"].items():
-            if key in known and not is_kind_of_rival(kind):
+            if key in KEYS and not is_kind_of_rival(kind):
                 raise ValueError(
                     f"in {path}, move {key} above [rivals]: there it would name a rival"
                 )

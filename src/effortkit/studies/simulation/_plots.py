@@ -48,7 +48,7 @@ def plot_sweep(sweep: "Sweep", metric: str | None, ax: "Axes | None") -> "Axes":
                 label=f" {label(rival)}" + (f", sigma {other:g}" if len(others) > 1 else ""),
             )
     ax.set(xlabel=("projects", "sigma")[along], ylim=(0, 1))
-    ax.set_ylabel(f"share of replicates in which {label(metric)} chooses the rival")
+    ax.set_ylabel(f"how often {label(metric)} chooses the rival")
     ax.locator_params(axis="x", integer=along == 0)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
