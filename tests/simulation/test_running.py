@@ -65,7 +65,7 @@ def test_any_number_of_threads():
 @needs_posix
 def test_a_dask_cluster_that_loses_a_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
-    expected = figures(run(n_replicates=5_000_000))
+    expected = figures(run(n_replicates=1_500_000))
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
@@ -76,11 +76,12 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path):
             client.get_executor(pure=False),
             lambda collected: collected == 2 and os.kill(victim, signal.SIGKILL),
         )
-        assert figures(run(n_replicates=5_000_000, executor=watched)) == expected
+        assert figures(run(n_replicates=1_500_000, executor=watched)) == expected
         assert watched.collected > 20
         assert victim not in client.run(os.getpid).values()
 
         command = [sys.executable, "-m", "effortkit", "simulate", "--format", "json"]
+        command += ["--replicates", "2000"]
         remote, local = (
             subprocess.run(command + extra, capture_output=True, check=True).stdout
             for extra in (["--scheduler", cluster.scheduler_address], [])

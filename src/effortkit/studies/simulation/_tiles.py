@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._aligned import aligned_empty
 from ..._checks import Floats
 from ..._jit import helper, kernel
 
@@ -21,13 +22,11 @@ Network = NDArray[np.uint32]  # pairs of positions, to be put in order one after
 
 @helper
 def aligned(shape: Any) -> Floats:
-    """An empty array that starts on a cache line. Vector stores across two take twice as long."""
+    """`aligned_empty` of any shape."""
     size = 1
     for length in shape:
         size *= length
-    space = np.empty(size + 7)
-    start = -np.int64(space.ctypes.data // 8) % 8
-    return space[start : start + size].reshape(shape)
+    return aligned_empty(size).reshape(shape)
 
 
 def to_tiles(rows: Any) -> Floats:

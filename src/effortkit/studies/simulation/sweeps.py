@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._random import Rng, draw_seed
 from ..._render import Table
-from ..._results import Result
+from ..._results import MappingResult
 from ...metrics._measure import badness
 from ._design import Design
 from ._measures import AnyMeasure, as_measures
@@ -32,19 +32,13 @@ Cell = tuple[int, Any]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Sweep(Result, Mapping[Cell, Study]):
+class Sweep(MappingResult[Cell, Study]):
     """(number of projects, sigma) -> `Study`. For a resampled table sigma is None."""
 
     _studies: dict[Cell, Study]
 
-    def __getitem__(self, cell: Cell) -> Study:
-        return self._studies[cell]
-
-    def __iter__(self) -> Iterator[Cell]:
-        return iter(self._studies)
-
-    def __len__(self) -> int:
-        return len(self._studies)
+    def _entries(self) -> Mapping[Cell, Study]:
+        return self._studies
 
     def table(self) -> Table:
         return self._joined([study.table() for study in self.values()])
