@@ -237,3 +237,34 @@ def test_one_poor_model_is_no_sign_of_another_unit():
 def test_an_estimate_whose_gaps_cost_rows_is_named():
     log = load("actual,estimate,revised estimate\n1,1,\n2,3,2\n", several=True)
     assert "'revised estimate' is empty in 1 row" in log.notes[0]
+
+
+@pytest.mark.parametrize("status", ["QA Passed", "Passed QA", "Testing complete", "UAT OK"])
+def test_work_that_passed_its_tests_is_finished(status):
+    others = ["In QA", "QA failed", "QA not passed", "Dev done - in QA", "Review passed"]
+    table = pd.DataFrame({"status": [status, *others], "estimate": 2, "actual": 3})
+    assert estimate_log(table).open.tolist() == [False] + [True] * len(others)
+
+
+@pytest.mark.parametrize("name", ["Remaining", "Remaining Work", "Hours left", "Remaining (h)"])
+def test_without_a_status_work_with_hours_remaining_is_open(name):
+    log = load(f"estimate,actual,{name}\n8,6,0\n4,5,\n8,2,6\n4,5,2\n3,,\n")
+    assert log.used.tolist() == [True, True, False, False, False]
+    assert log.backlog.tolist() == [False, False, True, True, True]
+    assert f"2 rows with {name!r} above zero" in log.notes[-1]
+
+
+def test_a_status_outranks_hours_remaining():
+    assert load("estimate,actual,remaining,status\n8,6,2,Done\n8,2,0,Open\n").used.tolist() == [
+        1,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("least", [0, -np.inf])
+def test_the_unspent_part_of_estimates_does_not_hide_the_underruns(least):
+    actual = np.arange(1.0, 16)
+    table = pd.DataFrame({"estimate": 8, "actual": actual, "remaining": (8 - actual).clip(least)})
+    log = estimate_log(table)
+    assert log.rows_used == 15
+    assert "mostly the estimate less the actual" in log.notes[-1]

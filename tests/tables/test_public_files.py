@@ -54,3 +54,8 @@ def test_the_task_log(public_data):
     log = estimate_log(read_table(public_data("public/sip-tasks.csv")))
     assert np.isnat(log.completed).sum() == 2070
     assert log.skipped == {"cancelled": 166, "still open": 1923}
+
+
+def test_jira_leaves_hours_remaining_on_finished_work(public_data):
+    table = read_table(public_data("awkward/jira-export.csv"))
+    assert estimate_log(table.drop(columns=["Status", "Resolved"])).rows_used == 699

@@ -115,8 +115,8 @@ def _read(
         return history.select(table), new
     chosen = history.select(table)
     progress = classify(table, history.finished)
-    no_effort = ~(number_column(chosen.source, chosen.effort_column) > 0)
-    waiting = ~chosen.used & ~progress.cancelled & (progress.open if progress.known else no_effort)
+    has_effort = number_column(chosen.source, chosen.effort_column) > 0
+    waiting = ~chosen.used & ~progress.cancelled & progress.waiting(has_effort)
     if not waiting.any():
         raise ValueError("no row of HISTORY is waiting for an estimate: give a file NEW as well")
     return chosen, table[waiting]

@@ -1,5 +1,6 @@
 """Which rows are finished, which are still open and which were cancelled."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import Mask, suggest
-from .columns import EMPTY_LABEL, encode_labels
+from .._checks import Floats, Mask, suggest
+from .columns import EMPTY_LABEL, encode_labels, number_column
 from .names import counted, listed, name_key, name_words, vocabulary
-from .roles import find_completed, find_named
+from .roles import find_completed, find_effort, find_estimates, find_named
 
 UNKNOWN, FINISHED, OPEN, CANCELLED = range(4)
 
@@ -51,6 +52,14 @@ _FINISHED_WORDS = vocabulary(
     "fatto готово закрыта закрыт решена выполнено выполнена"
 )
 _ENDINGS = vocabulary("closed done resolved complete completed finished")  # as in "Closed, no QA"
+_TESTS = vocabulary("qa test tests testing uat")
+_PASSES = vocabulary("passed pass approved accepted ok done complete completed verified")
+_REMAINING_COLUMNS = (
+    "remaining remainingestimate remainingwork remaininghours hoursremaining remainingtime "
+    "timeremaining remainingeffort effortremaining workremaining remainingh remaininghrs "
+    "remainingdays hoursleft restaufwand"
+)
+_LEAST_UNDERRUNS = 5
 _TICKS = frozenset("✓✔✅☑")
 _FLAGS = dict.fromkeys(vocabulary("yes y true 1 x ja wahr oui si sim"), FINISHED) | dict.fromkeys(
     (*vocabulary("no n false 0 nein falsch non nao"), name_key(EMPTY_LABEL)), OPEN
@@ -61,12 +70,16 @@ _FLAGS = dict.fromkeys(vocabulary("yes y true 1 x ja wahr oui si sim"), FINISHED
 class Progress:
     open: Mask
     cancelled: Mask
-    known: bool  # whether anything in the table tells finished work from open
+    known: bool  # whether the table tells finished work from open in every row
     notes: list[str]
+
+    def waiting(self, has_actual: Mask) -> Mask:
+        """The rows that are still to be done."""
+        return self.open if self.known else self.open | ~has_actual
 
 
 def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
-    """A status that we know decides; otherwise the completion date does.
+    """A status that we know decides; otherwise the completion date does, or else the work left.
 
     `finished` names more statuses that mean finished.
     """
@@ -98,7 +111,46 @@ def classify(table: pd.DataFrame, finished: Iterable[str] = ()) -> Progress:
         # As a resolution, Incomplete means that the request was.
         undone = [_meaning(each) == CANCELLED or name_key(each) == "incomplete" for each in labels]
         states[np.array(undone)[codes]] = CANCELLED
-    return Progress(states == OPEN, states == CANCELLED, bool(states.any()), notes)
+    known = bool(states.any())
+    if not known and (remaining := find_named(table, _REMAINING_COLUMNS)) is not None:
+        left, notes = _work_left(table, remaining)
+        states[left] = OPEN
+    return Progress(states == OPEN, states == CANCELLED, known, notes)
+
+
+def _work_left(table: pd.DataFrame, name: Any) -> tuple[Mask, list[str]]:
+    """The rows that a column of remaining effort shows to be open, and a note of it."""
+    nothing = np.zeros(len(table), bool)
+    if table[name].dtype.kind not in "iuf":
+        return nothing, []
+    left = table[name].to_numpy(float, na_value=np.nan)
+    if not (count := int(np.count_nonzero(left > 0))):
+        return nothing, []
+    if _is_unspent_estimate(table, left):
+        return nothing, [
+            f"{name!r} is mostly the estimate less the actual, so all rows with an actual count "
+            "as finished. Add a column of statuses if some are not."
+        ]
+    return left > 0, [
+        f"Took {counted(count, 'row')} with {name!r} above zero as still open; --all-rows says "
+        "otherwise."
+    ]
+
+
+def _is_unspent_estimate(table: pd.DataFrame, left: Floats) -> bool:
+    """Jira, or a formula, leaves that on work that finished early: it would hide the underruns."""
+    if (left < 0).any():
+        return True
+    with contextlib.suppress(ValueError):
+        effort = find_effort(table)
+        actual = number_column(table, effort)
+        for name in find_estimates(table, effort):
+            unspent = number_column(table, name) - actual
+            under = (actual > 0) & (unspent > 0)
+            uncleared = np.count_nonzero(np.isclose(left[under], unspent[under], rtol=0.01))
+            if uncleared >= _LEAST_UNDERRUNS and 2 * uncleared > np.count_nonzero(under):
+                return True
+    return False
 
 
 def _find_status(table: pd.DataFrame) -> Any:
@@ -150,6 +202,8 @@ def _meaning(label: str) -> int:
         return CANCELLED
     if _ENDINGS.intersection(name_words(label)[:1]) or not _TICKS.isdisjoint(label):
         return FINISHED
+    if words & _TESTS and words & _PASSES and {*name_words(label)} <= _TESTS | _PASSES:
+        return FINISHED  # "QA passed", but not "Dev done, awaiting QA"
     if words & _OPEN_WORDS:
         return OPEN
     return FINISHED if words & _FINISHED_WORDS else UNKNOWN

@@ -254,7 +254,7 @@ def estimate_log(
         used=used,
         open=progress.open,
         cancelled=progress.cancelled,
-        backlog=progress.open if progress.known else ~has_actual,
+        backlog=progress.waiting(has_actual),
         unestimated=has_actual & ~has_estimate,
         skipped=skipped,
         notes=notes + ([] if all_rows else progress.notes),
