@@ -56,8 +56,15 @@ class Table:
         return "\n\n".join(part for part in parts if part)
 
     def to_latex(self) -> str:
-        """A tabular, with the title and notes as comments."""
-        body = self._tabulate("latex_raw", lambda text: text.translate(_LATEX_ESCAPES))
+        """A tabular, with the title and notes as comments. Without columns, they are paragraphs."""
+
+        def escape(text: str) -> str:
+            return _one_line(text).translate(_LATEX_ESCAPES)
+
+        if not self.headers:
+            heading = rf"\paragraph{{{escape(self.title)}}}\leavevmode"
+            return "\n\n".join([heading, *map(escape, self.notes)])
+        body = self._tabulate("latex_raw", escape)
         comments = [f"% {_one_line(text)}" for text in (self.title, *self.notes) if text]
         return "\n".join([*comments, body])
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 import warnings
@@ -74,3 +75,16 @@ def test_json_is_strict(capsys):
         "2": [True, {"x": 0.5}],
         "days": ["2024-01-02T00:00:00", None, None],
     }
+
+
+@pytest.mark.parametrize("command", ["score", "audit"])
+def test_latex_rows_fit_a_page(run, command):
+    tabulars = re.findall(
+        r"begin\{tabular.*?end\{tab", run(command, "--format", "latex").stdout, re.S
+    )
+    rows = [re.sub(r"[\\{}]| +", "", row) for each in tabulars for row in each.splitlines()]
+    assert 30 < max(map(len, rows)) < 100
+
+
+def test_the_audits_sentences_are_latex_paragraphs(run):
+    assert "\n\n1. In total, work took 10\\% less" in run("audit", "--format", "latex").stdout

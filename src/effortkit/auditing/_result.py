@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -132,14 +133,23 @@ class Audit(Result):
         headers = ["check", "status", "value", "low", "high", "finding"]
         return self._listing(headers, lambda f: (f.check, f.status, f.value, f.low, f.high, f.text))
 
-    def _listing(self, headers: list[str], cells: Any) -> Table:
+    def figure_table(self) -> Table:
+        """The figure of each check on all tasks, without its sentence."""
+        headers = ["check", "status", "value", "low", "high"]
+        return self._listing(headers, attrgetter(*headers), with_groups=False)
+
+    def to_latex(self) -> str:
+        """The `figure_table` as a LaTeX tabular, since the sentences would not fit in a row."""
+        return self.figure_table().to_latex()
+
+    def _listing(self, headers: list[str], cells: Any, with_groups: bool = True) -> Table:
         """A row for each finding, headed by its meaning and group where there are any."""
         parts = self.by_meaning or {"": self}
-        has_groups = any(part.groups for part in parts.values())
+        has_groups = with_groups and any(part.groups for part in parts.values())
         rows = [
             (*[meaning] * bool(self.by_meaning), *[group] * has_groups, *cells(finding))
             for meaning, part in parts.items()
-            for group, each in [("(all)", part), *part.groups.items()]
+            for group, each in [("(all)", part), *(part.groups.items() if has_groups else ())]
             for finding in each.findings
         ]
         return Table(["meaning"] * bool(self.by_meaning) + ["group"] * has_groups + headers, rows)

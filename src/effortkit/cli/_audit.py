@@ -23,7 +23,8 @@ def command(source: LogSource, seed: int, output_format: str, **options: Any) ->
 
     log = load_audited(source)
     result = audit_log(log, rng=seed, **options)
-    is_prose = output_format in ("table", "markdown")
-    tables = wrapped(result.tables(), output_format) if is_prose else [result.table()]
+    tables = [result.table()] if output_format == "csv" else wrapped(result.tables(), output_format)
+    if output_format == "latex":
+        tables.append(result.figure_table())
     document = describe_log(log) | {"estimate": log.estimate_columns[0], "order": log.order_column}
     emit(output_format, tables, document | {"confidence": options["confidence"]} | result.to_dict())

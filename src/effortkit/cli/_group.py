@@ -87,6 +87,6 @@ class _WarningPrinter:
 def main() -> None:
     """Measure, make and calibrate software effort estimates.
 
-    FILE is CSV, TSV, ARFF, XLSX, XLS or Parquet; - is standard input. With no file, a command
-    runs on a bundled table.
+    FILE is CSV, TSV, ARFF, XLSX, XLS, ODS or Parquet; - is standard input. With no file, a
+    command runs on a bundled table.
     """

@@ -65,7 +65,7 @@ def command(
     elif output_format == "csv":
         tables = [long_table(document, plan)]
     else:
-        tables = readable_tables(document, plan, narrow=output_format == "table")
+        tables = readable_tables(document, plan, output_format)
     emit(output_format, tables, document)
 
 

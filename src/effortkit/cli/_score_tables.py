@@ -25,7 +25,7 @@ def long_table(document: Document, plan: Plan) -> Table:
     return Table(headers[first:], [row[first:] for row in rows], notes=_notes(document, plan))
 
 
-def readable_tables(document: Document, plan: Plan, narrow: bool) -> list[Table]:
+def readable_tables(document: Document, plan: Plan, output_format: str) -> list[Table]:
     """Measures down the side for one estimate; across the top for several, or for groups."""
     subject = f" of {next(iter(document['estimates']))}" * (len(document["estimates"]) == 1)
     title = f"Accuracy{subject} on {document['rows_used']:,} row{'s' * (document['rows_used'] > 1)}"
@@ -36,10 +36,11 @@ def readable_tables(document: Document, plan: Plan, narrow: bool) -> list[Table]
         return [_measures_down(lines, title, notes)]
 
     measures = list(lines[0][-1])
-    step = _MEASURES_ACROSS if narrow else len(measures)
-    parts = [measures[start : start + step] for start in range(0, len(measures), step)]
     side = [document.get("by", ""), "estimate", "subset", "rows"]
     shown = [i for i in range(len(side)) if len({line[i] for line in lines}) > 1]
+    on_paper = _MEASURES_ACROSS if len(shown) == 1 else _MEASURES_ACROSS // 2
+    step = {"table": _MEASURES_ACROSS, "latex": on_paper}.get(output_format, len(measures))
+    parts = [measures[start : start + step] for start in range(0, len(measures), step)]
     return [
         Table(
             [*(side[i] for i in shown), *part],
