@@ -3,13 +3,15 @@
 import doctest
 import importlib
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from click.testing import CliRunner
 
 import effortkit as ek
-from effortkit.cli._group import COMMANDS
+from effortkit.cli._group import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -26,6 +28,30 @@ def test_examples_run(name, tmp_path, monkeypatch):
     for example in examples(name):
         exec(compile(example, name, "exec"), namespace)
     plt.close("all")
+
+
+def shell_examples():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES.values())
+    lines = re.findall(r"^    effortkit ([^#\n]*)", text, re.M)
+    return sorted({line.strip() for line in lines})
+
+
+@pytest.mark.parametrize("line", shell_examples())
+def test_shell_examples_parse_and_run_if_they_need_no_file(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, *arguments = shlex.split(line)
+    main.get_command(None, name).make_context(name, list(arguments))
+    if not arguments or arguments[0].startswith("-"):
+        result = CliRunner().invoke(main, [name, *arguments], catch_exceptions=False)
+        assert (result.exit_code, bool(result.stdout)) == (0, True), result.stderr
+
+
+@pytest.mark.parametrize("name", sorted(PAGES.keys() - {"figures.md"}))
+def test_every_option_that_is_named_exists(name):
+    commands = [main.get_command(None, each) for each in COMMANDS]
+    known = {flag for command in commands for option in command.params for flag in option.opts}
+    named = re.findall(r"(?<=[` ])--[a-z][a-z-]*", PAGES[name].read_text("utf-8"))
+    assert set(named) - known <= {"--help"}
 
 
 @pytest.mark.parametrize("name", PAGES)
