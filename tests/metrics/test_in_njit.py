@@ -46,3 +46,19 @@ def test_compiled_code_gets_the_checks(actual, estimate, message):
 def test_unsigned_integers_do_not_wrap():
     mmre = njit(lambda y, e: ek.mmre(y, e))
     assert mmre(np.array([10], np.uint32), np.array([8], np.uint32)) == 0.2
+
+
+@pytest.mark.parametrize("n", [4, 9, 10, 200, 201, 5000])
+@pytest.mark.parametrize("pattern", ["random", "rising", "falling", "few values", "periodic"])
+def test_compiled_sorts_and_ranks_agree_with_numpy(n, pattern):
+    actual, estimate = random_projects(n)
+    actual = {
+        "random": actual,
+        "rising": np.sort(actual),
+        "falling": -np.sort(-actual),
+        "few values": np.where(actual > actual.mean(), 900.0, 300.0),
+        "periodic": 1.0 + np.arange(n) % 7,
+    }[pattern]
+    given = actual.copy(), estimate if pattern == "random" else np.full(n, 50.0), actual.copy()
+    assert one_of_each_kind(*given) == pytest.approx(one_of_each_kind.py_func(*given), abs=1e-9)
+    np.testing.assert_array_equal(given[0], actual)

@@ -192,3 +192,17 @@ def test_an_array_as_order_gives_what_a_list_does(dtype):
         key[2] = None
         with pytest.raises(ValueError, match="order_by is missing or not finite in row 2"):
             ek.sig_left(ACTUAL, ESTIMATE, key)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_short_float_arrays_are_checked_too(bad):
+    actual, estimate = np.array([ACTUAL, ESTIMATE], float)
+    spoilt = np.array([1, 2, bad, 4])
+    with pytest.raises(ValueError, match=r"order_by .* row 2"):
+        ek.sig_left(actual, estimate, order_by=spoilt)
+    with pytest.raises(ValueError, match=r"size .* row 2"):
+        ek.rsd(actual, estimate, spoilt)
+    with pytest.raises(ValueError, match="size must be above zero"):
+        ek.rsd(actual, estimate, -actual)
+    with pytest.raises(ValueError, match=r"estimate .* row 2"):
+        ek.mmre(actual, np.array([estimate, spoilt]))

@@ -16,6 +16,7 @@ from .._jit import OPTIONS, helper, inline, specialised_inline
 from ._kernels import fuse, is_valid, select_quantile, term_writer
 from ._keys import write_leans
 from ._measure import POSITIVE_ACTUAL, SIZE, Kind, Measure
+from ._ordering import sort_positions
 
 
 @inline
@@ -74,7 +75,10 @@ def _parts_function(measure: Measure, keyed: bool) -> Callable[..., Any]:
 
     @specialised_inline(name)
     def sum_and_spread(actual: Floats, estimate: Floats, extra: Floats, level: float) -> Any:
-        ordered = np.sort(np.asarray(actual))
+        ordered = np.empty(len(actual))
+        for i in range(len(actual)):
+            ordered[i] = actual[i]
+        sort_positions(ordered, 0, len(ordered))
         return sums(actual, estimate, extra, level)[0], sums(ordered, ordered, extra, level)[1]
 
     return sum_and_spread

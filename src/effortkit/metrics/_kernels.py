@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import overload
 
 from .._checks import Floats, Ints
 from .._jit import entry_point, inline, specialised, specialised_inline
 from ._measure import POSITIVE_ACTUAL, POSITIVE_ESTIMATE, Project, Term
+from ._ordering import partition
 
 SLOTS = 8  # terms in one pass. The compiler removes the slots that are not used
 
@@ -56,21 +56,11 @@ def read_quantile(ordered: Any, level: float) -> Any:
     return between(ordered[below], ordered[above], share)
 
 
-def _partitioned(values: Floats, position: int) -> Floats:
-    values.partition(position)
-    return values
-
-
-@overload(_partitioned, strict=False)
-def _partitioned_copy(values: Any, position: Any) -> Any:  # Numba has no partition in place
-    return lambda values, position: np.partition(values, position)
-
-
 @inline
 def select_quantile(values: Floats, level: float) -> float:
     """A quantile of unsorted `values`, which it may rearrange."""
     below, above, share = quantile_position(len(values), level)
-    values = _partitioned(values, below)
+    partition(values, below)
     return float(between(values[below], values[above + values[above:].argmin()], share))
 
 
@@ -131,6 +121,7 @@ class Fused:
             return s0, s1, s2, s3, s4, s5, s6, s7
 
         self.terms_of, self.sum_span, self.n_terms = terms_of, sum_span, len(terms)
+        self.keyed = keyed
 
     def finished(self, finish: Callable[[Any, Any], Any], longest: int) -> Callable[..., float]:
         """(actual, estimate, level) -> a measure; NaN for bad input, or past `longest`."""
@@ -147,6 +138,35 @@ class Fused:
             return result if abs(result) < math.inf else math.nan
 
         return entry_point(value, _COLUMN, _COLUMN, types.float64)
+
+    def finished_with(
+        self, finish: Callable[[Any, Any], Any], longest: int
+    ) -> Callable[..., float]:
+        """`finished` of (actual, estimate, sizes) or, if keyed, of (actual, estimate, order_by).
+
+        Leans are counted over all pairs, which is quicker than a sort for a short column only.
+        """
+        sum_span, keyed = self.sum_span, self.keyed
+        least = -math.inf if keyed else 0.0
+
+        @specialised(f"{self.name}_{finish.__name__}")
+        def value_with(actual: Floats, estimate: Floats, extra: Floats) -> float:
+            n = len(actual)
+            if n != len(estimate) or n != len(extra) or not 0 < n <= longest:
+                return math.nan
+            leans, valid = np.empty(n if keyed else 0), True
+            for i in range(n):
+                valid &= (least < extra[i]) & (extra[i] < math.inf)
+            for i in range(len(leans)):
+                lean = 0
+                for j in range(n):
+                    lean += (extra[i] > extra[j]) - (extra[i] < extra[j])
+                leans[i] = lean
+            levels = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+            result = finish(sum_span(actual, estimate, extra, leans, levels, (0, 0), (0, n, n)), n)
+            return result if valid and abs(result) < math.inf else math.nan
+
+        return entry_point(value_with, _COLUMN, _COLUMN, _COLUMN)
 
     @functools.cached_property
     def sum_any_row(self) -> Callable[..., tuple[float, ...]]:

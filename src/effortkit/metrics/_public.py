@@ -1,6 +1,7 @@
 """The way from a measure's public function to its kernels, from Python and from compiled code."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,17 +18,20 @@ from ._projects import gather
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ARRAY, _FLOAT64, _PACKED = np.ndarray, np.dtype(np.float64), (8,)
+_FEW_RIVALS = 24  # up to here, a call for each costs less than setting up a batch
+_FEW_KEYS = 200
 
 
 class Caller:
     """Computes one measure. Calling it with a function declares that function to be the measure."""
 
-    __slots__ = ("high", "low", "measure", "plans", "quick")
+    __slots__ = ("high", "low", "measure", "plans", "quick", "quick_with")
 
     def __init__(self, measure: Measure) -> None:
         self.measure = measure
         self.low, self.high = measure.levels[1:3] if measure.levels else (0.0, 0.0)
         self.quick: Callable[..., float] = self._compile_quick
+        self.quick_with: Callable[..., float] = self._compile_quick_with
         self.plans = functools.lru_cache(maxsize=128)(self._plan_at)
         MEASURES[measure.name] = measure
 
@@ -53,11 +57,23 @@ class Caller:
             level = self.measure.at_level(level).parts[0].level
         return self.of(actual, estimate, invalid, level)
 
+    def with_column(self, actual: Any, estimate: Any, invalid: str, name: str, extra: Any) -> Any:
+        """`of`, for a measure that is given its `size` or `order_by`."""
+        if invalid == "raise" and are_columns(actual, estimate) and are_columns(actual, extra):
+            value = self.quick_with(actual, estimate, extra)
+            if value == value:
+                return value
+        return self.of_anything(actual, estimate, invalid, 0.0, **{name: extra})
+
     def of_anything(
         self, actual: Any, estimate: Any, invalid: str, level: float = 0.0, **extras: Any
     ) -> Any:
         plan = self.plans(level)
         if invalid == "raise" and "size" not in extras:
+            if not extras and _are_few_rivals(actual, estimate):
+                each = [self.quick(actual, row, level) for row in estimate]
+                if math.isfinite(sum(each)):
+                    return np.array(each)
             columns = None if extras else as_columns(actual, estimate)
             if (
                 columns
@@ -97,10 +113,30 @@ class Caller:
             self.quick = fused.finished(measure.finish, ONE_THREAD_LIMIT)
         return self.quick(actual, estimate, level)
 
+    def _compile_quick_with(self, actual: Any, estimate: Any, extra: Any) -> float:
+        measure, keyed = self.measure, not self.measure.needs & SIZE
+        fused = fuse(tuple(part.term for part in measure.parts), measure.needs, keyed)
+        longest = _FEW_KEYS if keyed else ONE_THREAD_LIMIT
+        self.quick_with = fused.finished_with(measure.finish, longest)
+        return self.quick_with(actual, estimate, extra)
+
+
+def _are_few_rivals(actual: Any, estimate: Any) -> bool:
+    """Whether `estimate` is a small matrix, each row of which `are_columns` with `actual`."""
+    return (
+        type(estimate) is _ARRAY
+        and estimate.ndim == 2
+        and 0 < len(estimate) <= _FEW_RIVALS
+        and 1 < estimate.shape[1] <= ONE_THREAD_LIMIT // _FEW_RIVALS
+        and are_columns(actual, estimate[0])
+    )
+
 
 def each_project(measure: Measure, actual: Any, estimate: Any) -> Any:
     """The measure's first term for every project, shaped and labelled like the input."""
     write = compiled_term_writer(measure.parts[0].term, measure.needs)
+    if not (are_columns(actual, estimate) or is_pandas(actual)):
+        actual, estimate = as_columns(actual, estimate) or (actual, estimate)
     if are_columns(actual, estimate) and 0 < len(actual) == len(estimate):
         values = np.empty(len(actual))
         if write(actual, estimate, actual, 0.0, values):

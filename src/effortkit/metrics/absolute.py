@@ -147,7 +147,7 @@ _RSD = Caller(Measure("rsd", _RSD_PARTS, _deviation_of_sample, needs=SIZE, requi
 @_RSD
 def rsd(actual: Any, estimate: Any, size: Any = None, *, invalid: str = "raise") -> Any:
     """`sd` of the errors divided by each project's `size`, which must be given."""
-    return _RSD.of_anything(actual, estimate, invalid, size=size)
+    return _RSD.with_column(actual, estimate, invalid, "size", size)
 
 
 _PINBALL_LEVELS = Levels(0.5, 0.0, 1.0, "level must lie between 0 and 1 (0.8 means P80)")
@@ -190,7 +190,8 @@ def sa(actual: Any, estimate: Any, pool: Any = None, *, invalid: str = "raise") 
         raise ValueError("pool is empty: there is nothing to guess from")
     projects = gather(actual, estimate, (_SA.measure,), invalid)
     errors = mae(projects.actual, projects.estimate)
-    guessing = guessing_errors(projects.actual, guesses).mean(axis=-1)
+    # In rising order, the searches stay in the cache.
+    guessing = guessing_errors(np.sort(projects.actual), guesses).mean(axis=-1)
     if not np.all(guessing > 0):
         raise ValueError("sa is undefined: every guess in the pool equals every actual")
     return projects.labelled(np.ravel(1 - errors / guessing))

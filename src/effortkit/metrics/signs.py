@@ -61,7 +61,7 @@ def sig_left(actual: Any, estimate: Any, order_by: Any = None, *, invalid: str =
     """
     if order_by is None:
         return _SIG_LEFT.of(actual, estimate, invalid)
-    return _SIG_LEFT.of_anything(actual, estimate, invalid, order_by=order_by)
+    return _SIG_LEFT.with_column(actual, estimate, invalid, "order_by", order_by)
 
 
 @_SIG_RIGHT
@@ -69,4 +69,4 @@ def sig_right(actual: Any, estimate: Any, order_by: Any = None, *, invalid: str 
     """2 / (n (n + 1)) times the sum of i a_i: like `sig_left`, toward the last projects."""
     if order_by is None:
         return _SIG_RIGHT.of(actual, estimate, invalid)
-    return _SIG_RIGHT.of_anything(actual, estimate, invalid, order_by=order_by)
+    return _SIG_RIGHT.with_column(actual, estimate, invalid, "order_by", order_by)

@@ -9,6 +9,7 @@ import numpy as np
 from .._checks import Floats
 from .._render import Table
 from .._results import Result
+from ._kernels import select_quantile
 from ._measure import get_measure
 from ._projects import gather
 from .relative import z_ratio
@@ -54,19 +55,14 @@ def _two_columns(actual: Any, estimate: Any, like: str, invalid: str) -> tuple[F
     return projects.actual, projects.estimate
 
 
-def _median(values: Floats) -> float:
-    values.sort()
-    return float(values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
-
-
 def z_summary(actual: Any, estimate: Any, *, invalid: str = "raise") -> ZSummary:
     """Mean, median, sample standard deviation, skewness and kurtosis of estimate / actual.
 
     Skewness and kurtosis are the plain moment ratios: 0 and 3 for a normal distribution.
     """
     z = z_ratio(*_two_columns(actual, estimate, "mmre", invalid))
-    n, mean, median = len(z), float(z.mean()), _median(z)
-    if z[-1] - z[0] <= 1e-14 * abs(mean):
+    n, mean, median = len(z), float(z.mean()), select_quantile(z, 0.5)
+    if z.max() - z.min() <= 1e-14 * abs(mean):
         return ZSummary(mean, median, 0.0 if n > 1 else math.nan, math.nan, math.nan)
     z -= mean
     squares = z * z
@@ -85,4 +81,5 @@ def sig_correction(actual: Any, estimate: Any, *, invalid: str = "raise") -> Sig
     2.0
     """
     y, e = _two_columns(actual, estimate, "sig", invalid)
-    return SigCorrection(_median(y - e), _median(y / e) if min(y.min(), e.min()) > 0 else math.nan)
+    factor = select_quantile(y / e, 0.5) if min(y.min(), e.min()) > 0 else math.nan
+    return SigCorrection(select_quantile(y - e, 0.5), factor)
