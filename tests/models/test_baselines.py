@@ -133,3 +133,15 @@ def test_lp4ee_breaks_a_tie_between_optima_alike_from_any_start():
     y = np.array([3.34, 8.92, 8.33, 9.31, 0.78, 11.92, 10.1, 122.3, 15.7, 12.79, 56.6, 1.73])
     refit = LP4EE().fit(X[1:], y[1:]).predict(X[:1])[0]
     assert LP4EE().fit(X, y).leave_one_out()[0] == pytest.approx(refit)
+
+
+@pytest.mark.parametrize("near", [1, 8])
+@pytest.mark.parametrize("rounded", [False, True])
+def test_leaving_one_out_among_the_nearest_projects_is_a_refit(monkeypatch, near, rounded):
+    monkeypatch.setattr("effortkit.models._least_absolute._NEAR_A_WEIGHT", near)
+    rng = np.random.default_rng(2)
+    X = rng.lognormal(0, 1, (300, 4))
+    y = X @ [3, 2, 1, 0] * rng.lognormal(0, 0.3, 300)
+    X, y = (np.ceil(X), np.ceil(y)) if rounded else (X, y)
+    refits = [LeastAbsoluteFit(np.delete(X, i, 0), np.delete(y, i)).weights for i in range(300)]
+    np.testing.assert_allclose(LeastAbsoluteFit(X, y).without_each(), refits, atol=1e-8)

@@ -6,6 +6,8 @@ the edge to its lowest point, past any number of projects (as Barrodale and Robe
 costs O(n d), and nothing is larger than the data.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .._checks import Floats, Ints
@@ -21,6 +23,9 @@ _FLAT = 1e-11
 _SHIFT = 1e-10
 _WORK_A_CALL = 2**24
 _STEPS_A_WEIGHT = 1000
+_NEAR_A_WEIGHT = 32
+_MARGIN = 1e-6  # of a residual: well above what the shifts can do to it
+_RUNNING, _OPTIMAL, _UNBOUNDED = range(3)
 
 
 class LeastAbsoluteFit:
@@ -38,28 +43,60 @@ class LeastAbsoluteFit:
         # Plane i is project i, and plane n + j is weight j at zero. Row k of `edges` is the
         # direction that moves one unit off plane k and stays on the others.
         self._planes, self._edges = n + np.arange(d), np.eye(d)
-        steps = max(1, _WORK_A_CALL // (n * max(d, 1)))
+        steps, weights = max(1, _WORK_A_CALL // (n * max(d, 1))), np.empty((1, d))
+        problem = self._columns, self._y, self._shifted, self._sizes, self._planes, self._edges
+        prices, endings = (self._rates * self._sizes)[None], np.empty(1, np.int64)
         for _ in range(0, _STEPS_A_WEIGHT * (d + 1), steps):
-            weights, finished = self._solve(np.array([-1]), self._planes, self._edges, steps)
-            if finished:
+            _descend_without(*problem, steps, np.array([-1]), prices, weights, endings)
+            if endings[0] != _RUNNING:
                 break
-        self.weights = weights[0]
+        self.weights = weights[0] / self._unit
 
-    def without_each(self, rows: Ints) -> Floats:
-        """(rows, d) weights, each fitted without that row, starting from the full fit."""
-        steps = _STEPS_A_WEIGHT * (len(self._planes) + 1)
+    def without_each(self) -> Floats:
+        """(n, d) weights, each fitted without one project, starting from the full fit.
 
-        def solve(span: tuple[int, int]) -> Floats:
-            return self._solve(rows[slice(*span)], self._planes, self._edges, steps)[0]
+        Leaving one out moves the fit so little that only the nearest projects can change sides.
+        So those alone take part, and more of them wherever that cannot be proved to be enough.
+        """
+        d, n = self._columns.shape
+        weights, rows, count = np.empty((n, d)), np.arange(n), _NEAR_A_WEIGHT * (d + 1)
+        start = self.weights * self._unit
+        residuals = self._y - start @ self._columns
+        if 4 * count < n:
+            # Project i keeps its side while the norm of triangle @ (weights - start) < reach[i].
+            basis, triangle = np.linalg.qr(self._columns.T)
+            margins = np.abs(residuals) - _MARGIN * (np.abs(self._y) + np.abs(self._y).mean())
+            reach = margins / (np.linalg.norm(basis, axis=1) + _FLAT)
+            reach[self._planes[self._planes < n]] = -np.inf
+            order = np.argsort(reach)
+        while 4 * count < n and len(rows):
+            if (limit := reach[order[count]]) > 0:
+                weights[rows], endings = self._among(np.sort(order[:count]), rows, residuals)
+                moves = np.linalg.norm((weights[rows] - start) @ triangle.T, axis=1)
+                rows = rows[(endings != _OPTIMAL) | ~(moves < limit)]
+            count *= 4
+        weights[rows] = self._among(np.arange(n), rows, residuals)[0]
+        return weights / self._unit
 
-        chunk = max(1, _WORK_A_CALL // 16 // max(self._columns.size, 1))
-        return np.concatenate(map_threads(solve, spans(len(rows), chunk)))
+    def _among(self, near: Ints, rows: Ints, residuals: Floats) -> tuple[Floats, Ints]:
+        """The fits without each of `rows`, if all but the `near` projects keep their sides."""
+        d, n = self._columns.shape
+        places = np.arange(n + d) + len(near) - n
+        places[:n], places[near] = len(near), np.arange(len(near))
+        sides, own = np.sign(residuals), self._columns.T[rows]
+        sides[near] = 0.0
+        prices = self._rates * (self._sizes - np.abs(own))
+        prices += sides[rows, None] * own - self._columns @ sides
+        data = self._columns.take(near, axis=1), self._y[near], self._shifted[near], self._sizes
+        problem = *data, places[self._planes], self._edges, _STEPS_A_WEIGHT * (d + 1)
+        each: tuple[Any, ...]
+        each = places[rows], prices, np.empty((len(rows), d)), np.empty(len(rows), np.int64)
 
-    def _solve(self, rows: Ints, planes: Ints, edges: Floats, steps: int) -> tuple[Floats, bool]:
-        weights = np.empty((len(rows), len(planes)))
-        problem = self._columns, self._y, self._shifted, self._sizes, self._rates
-        finished = _descend_without(*problem, rows, planes, edges, steps, weights)
-        return weights / self._unit, finished
+        def solve(span: tuple[int, int]) -> None:
+            _descend_without(*problem, *(values[slice(*span)] for values in each))
+
+        map_threads(solve, spans(len(rows), max(1, _WORK_A_CALL // 16 // max(d * len(near), 1))))
+        return each[2], each[3]
 
 
 def _irregular(count: int) -> Floats:
@@ -158,21 +195,25 @@ def _descend_without(
     y: Floats,
     shifted: Floats,
     sizes: Floats,
-    rates: Floats,
-    rows: Ints,
     first_planes: Ints,
     first_edges: Floats,
     steps: int,
+    rows: Ints,
+    prices: Floats,
     all_weights: Floats,
-) -> bool:
-    """Fit without each of `rows`. Row -1 leaves nothing out, and moves the start itself."""
+    endings: Ints,
+) -> None:
+    """Fit without each of `rows`, at that fold's `prices` of the weights.
+
+    Row n leaves nothing out. Nor does row -1, which moves the start itself.
+    """
     d, n = columns.shape
     residuals, signs, speeds = np.empty(n), np.empty(n), np.empty(n)
     times, bends, crossed = np.empty(n + d), np.empty(n + d), np.empty(n + d, np.int64)
     gradient, direction = np.empty(d), np.empty(d)
     own_planes, own_edges = np.empty(d, np.int64), np.empty((d, d))
-    finished = False
     for fold in range(len(rows)):
+        endings[fold] = _RUNNING
         left_out, weights = rows[fold], all_weights[fold]
         planes, edges = (first_planes, first_edges) if left_out < 0 else (own_planes, own_edges)
         for k in range(d):
@@ -192,11 +233,10 @@ def _descend_without(
                 column, pull = columns[j], 0.0
                 for i in range(n):
                     pull += signs[i] * column[i]
-                own_size = abs(column[left_out]) if left_out >= 0 else 0.0
-                gradient[j] = rates[j] * (sizes[j] - own_size) - pull
+                gradient[j] = prices[fold, j] - pull
             k, side, slope = _steepest_edge(planes, edges, gradient, sizes, n, left_out)
-            finished = k < 0
-            if finished:
+            if k < 0:
+                endings[fold] = _OPTIMAL
                 break
             length = 0.0
             for j in range(d):
@@ -214,8 +254,8 @@ def _descend_without(
                     crossed[count] = n + j
                     count += 1
             plane = _lowest_point(times, bends, crossed, count, slope)
-            finished = plane < 0
-            if finished:
+            if plane < 0:
+                endings[fold] = _UNBOUNDED
                 break
             for j in range(d):
                 direction[j] = columns[j, plane] if plane < n else j == plane - n
@@ -224,4 +264,3 @@ def _descend_without(
         _corner(planes, edges, y, weights)
         for j in range(d):
             weights[j] = max(weights[j], 0.0)
-    return finished

@@ -32,8 +32,7 @@ class LP4EE(EffortRegressor):
         return self._design(X) @ self.coef_
 
     def _leave_one_out(self, X: Floats, y: Floats) -> Floats:
-        weights = self._solution.without_each(np.arange(len(y)))
-        return np.vecdot(self._design(X), weights)
+        return np.vecdot(self._design(X), self._solution.without_each())
 
     def _design(self, X: Floats) -> Floats:
         return self.encoding_.design(X, drop_first=False)
