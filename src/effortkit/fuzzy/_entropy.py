@@ -46,7 +46,6 @@ def entropy(x: Any, sets: Iterable[Shape] | Shape, radius: Any) -> Any:
     [0.25, 0.0]
     """
     values, radii, shapes = as_floats(x, "x"), as_floats(radius, "radius"), as_sets(sets, "sets")
-    require_finite(values, "x")
     if radii.shape not in ((), values.shape):
         raise ValueError(f"radius must be one number or one for each x, not shape {radii.shape}")
     least, most = (radii.min(initial=0), radii.max(initial=0)) if radii.ndim else [float(radii)] * 2
@@ -54,7 +53,11 @@ def entropy(x: Any, sets: Iterable[Shape] | Shape, radius: Any) -> Any:
         raise ValueError("radius must be finite and not negative")
     starts, stops = (values - radii).ravel(), (values + radii).ravel()
     out = np.zeros(values.size)
-    if values.size and (low := float(starts.min())) < (high := float(stops.max())):
+    # argmin costs a quarter of min on a short array, and finds a NaN too.
+    low, high = (starts.item(starts.argmin()), stops.item(stops.argmax())) if len(out) else (0, 0)
+    if not high - low < np.inf:
+        require_finite(values, "x")
+    if low < high:
         panels = _integrate(shapes, low, high)
 
         def fill(span: tuple[int, int]) -> None:

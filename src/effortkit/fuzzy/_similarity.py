@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._aligned import aligned_empty
 from .._checks import Floats, Ints, Mask
-from .._jit import helper, kernel
+from .._jit import inline, kernel
 from .._vectormath import exp, log
 
 _BLOCK = 128
@@ -51,13 +52,14 @@ def _sorting_network(size: int) -> Ints:
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
-@helper
-def _order_pair(upper: Floats, lower: Floats) -> None:
+@inline
+def _order_pair(terms: Floats, upper: int, lower: int) -> None:
     """Put the greater similarity (row 0) in `upper`; importances (row 1) go with them."""
     for i in range(_BLOCK):
-        a, b, a_weight, b_weight = upper[0, i], lower[0, i], upper[1, i], lower[1, i]
-        upper[0, i], upper[1, i] = (b, b_weight) if b > a else (a, a_weight)
-        lower[0, i], lower[1, i] = (a, a_weight) if b > a else (b, b_weight)
+        a, a_weight = terms[upper, 0, i], terms[upper, 1, i]
+        b, b_weight = terms[lower, 0, i], terms[lower, 1, i]
+        terms[upper, 0, i], terms[upper, 1, i] = (b, b_weight) if b > a else (a, a_weight)
+        terms[lower, 0, i], terms[lower, 1, i] = (a, a_weight) if b > a else (b, b_weight)
 
 
 @kernel
@@ -77,8 +79,11 @@ def _fill_similarities(
     Every inner loop runs over a block of projects, so they are all sorted at once.
     """
     d, n = len(nominal), degrees.shape[1]
-    terms, work = np.zeros((d + 1, 2, _BLOCK)), np.zeros((2, _BLOCK))
-    sums = np.empty((out.shape[1], _BLOCK))
+    terms = aligned_empty((d + 1) * 2 * _BLOCK).reshape((d + 1, 2, _BLOCK))
+    work = aligned_empty(2 * _BLOCK).reshape((2, _BLOCK))
+    sums = aligned_empty(out.shape[1] * _BLOCK).reshape((out.shape[1], _BLOCK))
+    for i in range(_BLOCK):
+        terms[d, 0, i] = 0.0
     for start in range(0, n, _BLOCK):
         size, offset = min(_BLOCK, n - start), np.uint64(start)
         for q in range(len(queries)):
@@ -96,7 +101,7 @@ def _fill_similarities(
                             shared = shared if max_min else so_far + own * theirs
                             terms[j, 0, i] = (1.0 if own == theirs else 0.0) if is_code else shared
             for pair in range(len(network)):
-                _order_pair(terms[network[pair, 0]], terms[network[pair, 1]])
+                _order_pair(terms, network[pair, 0], network[pair, 1])
             for i in range(_BLOCK):
                 work[0, i] = 0.0
             for rung in range(len(sums)):
@@ -108,6 +113,12 @@ def _fill_similarities(
                 if alpha == 0.5:
                     for i in range(_BLOCK):
                         work[1, i] = math.sqrt(work[0, i])
+                elif alpha == 1 or alpha == 2 or alpha == 4 or alpha == 8 or alpha == 16:
+                    for i in range(_BLOCK):
+                        power = work[0, i]
+                        for doubling in range(1, 5):
+                            power *= power if alpha >= 1 << doubling else 1.0
+                        work[1, i] = power
                 else:
                     for i in range(_BLOCK):
                         work[1, i] = exp(alpha * log(work[0, i] if work[0, i] < 1.0 else 1.0))

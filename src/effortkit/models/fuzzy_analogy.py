@@ -154,11 +154,7 @@ class FuzzyAnalogy(EffortRegressor):
         return self._degrees(X).T.copy()
 
     def _similarities(self, queries: Floats) -> Floats:
-        if self.alpha_ in ALPHAS:  # squaring is quicker than a general power
-            table = similarities(self._cases, queries, ALPHAS[0], ALPHAS.index(self.alpha_))
-        else:
-            table = similarities(self._cases, queries, self.alpha_)
-        return np.ascontiguousarray(table[:, -1])
+        return similarities(self._cases, queries, self.alpha_)[:, 0]
 
     def _in_chunks(self, compute: Callable[[slice], Floats], out: Floats) -> Floats:
         def fill(span: tuple[int, int]) -> None:
