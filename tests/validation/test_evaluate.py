@@ -246,3 +246,15 @@ def test_an_encoded_regressor_is_named_when_it_predicts_nan():
 
     with pytest.raises(ValueError, match="Vacant predicted NaN"):
         ek.evaluate(pd.DataFrame({"team": list("aabbab")}), np.arange(1, 7), {"it": Vacant()})
+
+
+@pytest.mark.parametrize("options", [{}, {"fit_intercept": False}, {"positive": True}])
+@pytest.mark.parametrize(
+    "extra",
+    [np.sqrt(ROWS), ROWS == 5, X[:, 0] + X[:, 1], ROWS * 1e-9, np.ones(38), 1e4 * (ROWS == 5) + Y],
+    ids=["plain", "lone", "collinear", "faint", "constant", "far"],
+)
+def test_leave_one_out_of_linear_regression_is_what_its_refits_say(options, extra):
+    table, model = np.c_[X, extra], LinearRegression(**options)
+    expected = cross_val_predict(model, table, Y, cv=KFold(38))
+    np.testing.assert_allclose(ek.validation.leave_one_out(model, table, Y), expected, rtol=1e-8)

@@ -14,6 +14,7 @@ from .._checks import Floats, Ints, as_column, is_pandas
 from .._random import draw_seed
 from ..tables.drivers import NUMBER, Drivers, read_drivers
 from ..tables.encoding import Encoding, NoDriversError, Quiet, read_effort
+from ._plain_regression import plain_regression
 
 
 class Encoded(RegressorMixin, BaseEstimator):
@@ -148,6 +149,9 @@ class Learner:
 
     def shortcut(self) -> tuple[Any, Floats]:
         """A model of all rows and its leave-one-out estimates, NaN where a refit is needed."""
+        is_numbers = self._like is not None and type(self.table) is np.ndarray
+        if is_numbers and (plain := plain_regression(self.estimator, self.table, self.y)):
+            return plain, plain.leave_one_out()
         offered = getattr(self.estimator, "has_leave_one_out", None)
         if offered if offered is not None else hasattr(self.estimator, "leave_one_out"):
             with Quiet():
