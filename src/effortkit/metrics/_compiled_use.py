@@ -109,7 +109,7 @@ def _are_columns(*arguments: Any) -> bool:
 
 
 def allow_in_njit(function: Callable[..., Any], measure: Measure) -> None:
-    register = overload(function, jit_options=OPTIONS, strict=False)
+    register = overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)
     default, low, high, rule = measure.levels or (0.0, 0.0, 0.0, "")
 
     def plain(actual: Any, estimate: Any) -> Any:

@@ -11,8 +11,10 @@ from .._render import Table
 from .._results import Result
 from ._kernels import select_quantile
 from ._measure import get_measure
+from ._plan import are_columns
 from ._projects import gather
-from .relative import z_ratio
+from .relative import mmre, z_ratio
+from .signs import sig
 
 __all__ = ["SigCorrection", "ZSummary", "sig_correction", "z_summary"]
 
@@ -46,13 +48,15 @@ class SigCorrection(_Summary):
     factor: float
 
 
-def _two_columns(actual: Any, estimate: Any, like: str, invalid: str) -> tuple[Floats, Floats]:
-    measures = (get_measure(like),)
-    projects = gather(actual, estimate, measures, invalid)
-    if projects.shape:
-        raise ValueError("a summary takes one column of actuals and one of estimates")
-    projects.refuse_faults(measures)
-    return projects.actual, projects.estimate
+def _two_columns(actual: Any, estimate: Any, like: Any, invalid: str) -> tuple[Floats, Floats]:
+    """Refuses what the measure `like` refuses."""
+    if invalid != "raise" or not are_columns(actual, estimate):
+        projects = gather(actual, estimate, (get_measure(like.__name__),), invalid)
+        if projects.shape:
+            raise ValueError("a summary takes one column of actuals and one of estimates")
+        actual, estimate = projects.actual, projects.estimate
+    like(actual, estimate)
+    return actual, estimate
 
 
 def z_summary(actual: Any, estimate: Any, *, invalid: str = "raise") -> ZSummary:
@@ -60,13 +64,13 @@ def z_summary(actual: Any, estimate: Any, *, invalid: str = "raise") -> ZSummary
 
     Skewness and kurtosis are the plain moment ratios: 0 and 3 for a normal distribution.
     """
-    z = z_ratio(*_two_columns(actual, estimate, "mmre", invalid))
-    n, mean, median = len(z), float(z.mean()), select_quantile(z, 0.5)
+    z = z_ratio(*_two_columns(actual, estimate, mmre, invalid))
+    n, mean, median = len(z), float(z.sum()) / len(z), select_quantile(z, 0.5)
     if z.max() - z.min() <= 1e-14 * abs(mean):
         return ZSummary(mean, median, 0.0 if n > 1 else math.nan, math.nan, math.nan)
     z -= mean
     squares = z * z
-    variance = float(squares.mean())
+    variance = float(squares.sum()) / n
     third, fourth = (float(np.einsum("i,i", squares, other)) / n for other in (z, squares))
     sd = math.sqrt(variance * n / (n - 1))
     return ZSummary(mean, median, sd, third / variance**1.5, fourth / variance**2)
@@ -80,6 +84,6 @@ def sig_correction(actual: Any, estimate: Any, *, invalid: str = "raise") -> Sig
     >>> sig_correction([10, 20, 40], [5, 10, 30]).factor
     2.0
     """
-    y, e = _two_columns(actual, estimate, "sig", invalid)
+    y, e = _two_columns(actual, estimate, sig, invalid)
     factor = select_quantile(y / e, 0.5) if min(y.min(), e.min()) > 0 else math.nan
     return SigCorrection(select_quantile(y - e, 0.5), factor)

@@ -6,8 +6,6 @@ the edge to its lowest point, past any number of projects (as Barrodale and Robe
 costs O(n d), and nothing is larger than the data.
 """
 
-from typing import Any
-
 import numpy as np
 
 from .._checks import Floats, Ints
@@ -89,14 +87,14 @@ class LeastAbsoluteFit:
         prices += sides[rows, None] * own - self._columns @ sides
         data = self._columns.take(near, axis=1), self._y[near], self._shifted[near], self._sizes
         problem = *data, places[self._planes], self._edges, _STEPS_A_WEIGHT * (d + 1)
-        each: tuple[Any, ...]
-        each = places[rows], prices, np.empty((len(rows), d)), np.empty(len(rows), np.int64)
+        left_out, weights, endings = places[rows], np.empty(own.shape), np.empty_like(rows)
 
         def solve(span: tuple[int, int]) -> None:
-            _descend_without(*problem, *(values[slice(*span)] for values in each))
+            at = slice(*span)
+            _descend_without(*problem, left_out[at], prices[at], weights[at], endings[at])
 
         map_threads(solve, spans(len(rows), max(1, _WORK_A_CALL // 16 // max(d * len(near), 1))))
-        return each[2], each[3]
+        return weights, endings
 
 
 def _irregular(count: int) -> Floats:
@@ -123,9 +121,9 @@ def combine(columns: Floats, weights: Floats, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = 0.0
     for j in range(len(weights)):
-        column, weight = columns[j], weights[j]
+        weight = weights[j]
         for i in range(len(out) if weight != 0.0 else 0):
-            out[i] += weight * column[i]
+            out[i] += weight * columns[j, i]
 
 
 @inline
@@ -175,18 +173,20 @@ def _steepest_edge(
 
 
 @inline
-def _exchange(edges: Floats, k: int, normal: Floats) -> None:
-    """Replace plane k by the one with this normal."""
+def _exchange(edges: Floats, k: int, normal: Floats, pivot: Floats) -> None:
+    """Replace plane k by the one with this normal. `pivot` is scratch space."""
     d = len(normal)
     for step in range(d):
-        other = (k + step) % d  # k first: the others are cleared with its new edge
+        other = k + step - d * (k + step >= d)  # k first: the others are cleared with its new edge
         along = 0.0
         for j in range(d):
             along += normal[j] * edges[other, j]
-        for j in range(d):
-            edges[other, j] = (
-                edges[k, j] / along if step == 0 else (edges[other, j] - along * edges[k, j])
-            )
+        if step == 0:
+            for j in range(d):
+                pivot[j] = edges[k, j] = edges[k, j] / along
+        elif along != 0.0:
+            for j in range(d):
+                edges[other, j] -= along * pivot[j]
 
 
 @kernel
@@ -230,9 +230,9 @@ def _descend_without(
                 if planes[k] < n:
                     signs[planes[k]] = 0.0
             for j in range(d):
-                column, pull = columns[j], 0.0
+                pull = 0.0
                 for i in range(n):
-                    pull += signs[i] * column[i]
+                    pull += signs[i] * columns[j, i]
                 gradient[j] = prices[fold, j] - pull
             k, side, slope = _steepest_edge(planes, edges, gradient, sizes, n, left_out)
             if k < 0:
@@ -259,7 +259,7 @@ def _descend_without(
                 break
             for j in range(d):
                 direction[j] = columns[j, plane] if plane < n else j == plane - n
-            _exchange(edges, k, direction)
+            _exchange(edges, k, direction, gradient)
             planes[k] = plane
         _corner(planes, edges, y, weights)
         for j in range(d):
