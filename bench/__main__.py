@@ -1,4 +1,4 @@
-"""Print the table of ratios to peers: ``python -m bench [SUBJECT [WORD ...]]``.
+"""Print a table of ratios to peers for each subject: ``python -m bench [SUBJECT [WORD ...]]``.
 
 A subject is a module of ``bench/speed``. Words select the cases whose description holds them all.
 """
@@ -6,6 +6,7 @@ A subject is a module of ``bench/speed``. Words select the cases whose descripti
 import sys
 
 from .harness import all_cases, time_side_by_side
+from .speed import SUBJECTS
 
 
 def show_time(seconds: float) -> str:
@@ -14,6 +15,15 @@ def show_time(seconds: float) -> str:
 
 
 def main(subject: str | None = None, *words: str) -> None:
+    if subject is not None and subject not in SUBJECTS:
+        sys.exit(f"unknown subject {subject!r}. Choose from: {', '.join(SUBJECTS)}")
+    for name in SUBJECTS if subject is None else [subject]:
+        print(f"### {SUBJECTS[name]}\n")
+        print_table(name, words)
+        print()
+
+
+def print_table(subject: str, words: tuple[str, ...]) -> None:
     print("| Work | Peer | effortkit | Peer's time | Ratio | Goal |")
     print("|---|---|--:|--:|--:|--:|")
     for _, case in all_cases(subject):
@@ -28,7 +38,8 @@ def main(subject: str | None = None, *words: str) -> None:
         ratio = theirs / ours
         goal = "" if case.goal is None else f"{case.goal:g}x" + " (missed)" * (ratio < case.goal)
         times = f"{show_time(ours)} | {show_time(theirs)}"
-        print(f"| {case.work} | {case.peer} | {times} | {ratio:,.1f}x | {goal} |", flush=True)
+        shown = f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}x"
+        print(f"| {case.work} | {case.peer} | {times} | {shown} | {goal} |", flush=True)
 
 
 if __name__ == "__main__":

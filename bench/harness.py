@@ -1,7 +1,6 @@
 """Cases, and how they are timed."""
 
 import importlib
-import pkgutil
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -11,6 +10,8 @@ from pathlib import Path
 from . import speed
 
 THIRD_PARTY_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+_SECONDS_A_CASE = 2.0  # slow cases get fewer rounds
 
 Call = Callable[[], object]
 
@@ -31,10 +32,9 @@ class Case:
 
 def all_cases(subject: str | None = None) -> Iterator[tuple[str, Case]]:
     """The cases of one subject or of all, each with the name of its subject."""
-    for module in pkgutil.iter_modules(speed.__path__):
-        if subject in (None, module.name) and not module.name.startswith("_"):
-            for case in importlib.import_module(f"{speed.__name__}.{module.name}").cases():
-                yield module.name, case
+    for name in speed.SUBJECTS if subject is None else [subject]:
+        for case in importlib.import_module(f"{speed.__name__}.{name}").cases():
+            yield name, case
 
 
 def time_side_by_side(*calls: Call, rounds: int = 7) -> list[float]:
@@ -44,7 +44,7 @@ def time_side_by_side(*calls: Call, rounds: int = 7) -> list[float]:
         timer.timeit(1)
     best = [timer.timeit(1) for timer in timers]
     repeats = [max(1, min(20_000, int(0.03 / seconds))) for seconds in best]
-    for _ in range(rounds if sum(best) < 1 else 2):
+    for _ in range(max(1, min(rounds, int(_SECONDS_A_CASE / sum(best))))):
         for i, timer in enumerate(timers):
             _wait_until_idle()
             best[i] = min(best[i], timer.timeit(repeats[i]) / repeats[i])

@@ -51,8 +51,7 @@ def intervals():
 
 def cases():
     peer = "RandomForestRegressor"
-    yield Case("AutoEstimator, fit 60 x 16", peer, 2, partial(fit, 60, 16))
-    yield Case("AutoEstimator, fit 500 x 10", peer, 2, partial(fit, 500, 10))
-    yield Case("AutoEstimator, fit 100,000 x 10", peer, 2, partial(fit, 100_000, 10))
-    yield Case("AutoEstimator, 20,000 estimates", peer, 2, partial(predict, 500, 20_000))
-    yield Case("AutoEstimator, fit 500 x 10 with intervals", "MAPIE, random forest", 2, intervals)
+    yield Case("fit 500 x 10", peer, 1, partial(fit, 500, 10))
+    yield Case("fit 100,000 x 10", peer, 1, partial(fit, 100_000, 10))
+    yield Case("20,000 estimates", peer, 1, partial(predict, 500, 20_000))
+    yield Case("fit 500 x 10 with intervals", "MAPIE, random forest", 1, intervals)

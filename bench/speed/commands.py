@@ -1,4 +1,4 @@
-"""Whole commands, and the reading of files."""
+"""Commands, timed as whole processes, and the reading of files."""
 
 import atexit
 import functools
@@ -14,6 +14,7 @@ import pandas as pd
 
 import effortkit as ek
 
+from ..generated_logs import export
 from ..harness import Case
 
 # The table of `effortkit score`, as someone who knows pandas and SciPy would get it: every
@@ -43,6 +44,7 @@ for name in table.filter(regex="model|estimate"):
     low, high = bootstrap(pair, measures, paired=True, batch=500, rng=0).confidence_interval
     print(name, pd.DataFrame({"value": measures(*pair), "low": low, "high": high}))
 """
+READ_SCRIPT = "import sys, pandas; pandas.read_csv(sys.argv[1])"
 
 
 @functools.cache
@@ -67,16 +69,27 @@ def _log_file(n):
     return path
 
 
-def _score(locate):
+def _process(*arguments):
     # Both sides keep their bytecode, as they do once pip has installed them.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _folder()}
+    command = [sys.executable, *arguments]
+    return lambda: subprocess.run(command, env=environment, check=True, capture_output=True)
 
-    def process(*arguments):
-        command = [sys.executable, *arguments]
-        return lambda: subprocess.run(command, env=environment, check=True, capture_output=True)
 
+def _score():
+    path = ek.datasets.path("ucp28")
+    return _process("-m", "effortkit", "score", path), _process("-c", PEER_SCRIPT, path)
+
+
+def _beside_reading(command, locate):
     path = locate()
-    return process("-m", "effortkit", "score", path), process("-c", PEER_SCRIPT, path)
+    options = {"estimate": [path], "report": ["-o", Path(_folder(), "page.html")]}.get(command, [])
+    return _process("-m", "effortkit", command, path, *options), _process("-c", READ_SCRIPT, path)
+
+
+def _export_file(n):
+    export(n).to_csv(path := Path(_folder(), f"export{n}.csv"), index=False)
+    return path
 
 
 def _read(n, engine):
@@ -87,12 +100,18 @@ def _read(n, engine):
 
 
 def cases():
-    for work, locate in [
-        ("28 projects, 8 estimates", lambda: ek.datasets.path("ucp28")),
-        ("700 tasks", lambda: _log_file(700)),
+    yield Case("effortkit score, 28 projects, 8 estimates", "a pandas and SciPy script", 1, _score)
+    bundled, partial = ek.datasets.path, functools.partial
+    for command, work, locate in [
+        ("compare", "28 projects, 8 estimates", partial(bundled, "ucp28")),
+        ("evaluate", "38 projects", partial(bundled, "mobile38")),
+        ("estimate", "38 projects", partial(bundled, "mobile38")),
+        ("audit", "1,000 tasks", partial(_export_file, 1000)),
+        ("forecast", "1,000 tasks", partial(_export_file, 1000)),
+        ("report", "100,000 tasks", partial(_export_file, 100_000)),
     ]:
-        prepare = functools.partial(_score, locate)
-        yield Case(f"effortkit score, whole process, {work}", "pandas + SciPy", 1, prepare)
-    for n, engine in [(100, "c"), (1_000_000, "c"), (1_000_000, "pyarrow")]:
-        prepare = functools.partial(_read, n, engine)
-        yield Case(f"read_table, {n:,} rows", f"pandas.read_csv, {engine} engine", None, prepare)
+        prepare = partial(_beside_reading, command, locate)
+        yield Case(f"effortkit {command}, {work}", "a script that only reads it", None, prepare)
+    for engine in ("c", "pyarrow"):
+        peer = f"pandas.read_csv, {engine} engine"
+        yield Case("read_table, 1,000,000 rows", peer, None, partial(_read, 1_000_000, engine))

@@ -11,15 +11,16 @@ from effortkit import fuzzy
 from ..harness import Case
 
 ROUNDS = 50
+CORNERS = [(0, 0, 1, 3), (1, 3, 4, 6), (4, 6, 7, 9), (7, 9, 10, 10)]
+SETS = [fuzzy.Trapezoid(*four) for four in CORNERS]
 
 
 def cmeans_against_fcmeans(n, m):
     from fcmeans import FCM
 
     X = np.random.default_rng(0).normal(size=(n, 4))
-    rounds = ROUNDS if n <= 5000 else 5
-    peer = FCM(n_clusters=5, m=m, max_iter=rounds, error=1e-9, random_state=0)
-    return lambda: fuzzy.cmeans(X, 5, m=m, max_iter=rounds, tol=0, rng=0), lambda: peer.fit(X)
+    peer = FCM(n_clusters=5, m=m, max_iter=ROUNDS, error=1e-9, random_state=0)
+    return lambda: fuzzy.cmeans(X, 5, m=m, max_iter=ROUNDS, tol=0, rng=0), lambda: peer.fit(X)
 
 
 def cmeans_against_skfuzzy():
@@ -36,14 +37,12 @@ def entropy_against_quad(n):
     """The peer gets a plain-float integrand, the corners, and only the tolerance we promise."""
     from scipy.integrate import quad
 
-    corners = [(0, 0, 1, 3), (1, 3, 4, 6), (4, 6, 7, 9), (7, 9, 10, 10)]
-    sets = [fuzzy.Trapezoid(*four) for four in corners]
-    bends = sorted({corner for four in corners for corner in four})
+    bends = sorted({corner for four in CORNERS for corner in four})
     x = np.random.default_rng(0).uniform(0, 10, n)
 
     def integrand(t):
         total = 0.0
-        for a, b, c, d in corners:
+        for a, b, c, d in CORNERS:
             if a < t < b or c < t < d:
                 u = (t - a) / (b - a) if t < b else (d - t) / (d - c)
                 total -= u * math.log(u)
@@ -54,9 +53,16 @@ def entropy_against_quad(n):
         return quad(integrand, low, high, points=inside, epsabs=1e-9, epsrel=0)[0]
 
     return (
-        lambda: fuzzy.entropy(x, sets, 0.5),
+        lambda: fuzzy.entropy(x, SETS, 0.5),
         lambda: [integrate(value - 0.5, value + 0.5) for value in x.tolist()],
     )
+
+
+def memberships_against_skfuzzy():
+    from skfuzzy import trapmf
+
+    x = np.random.default_rng(0).uniform(0, 10, 1000)
+    return lambda: fuzzy.memberships(x, SETS), lambda: [trapmf(x, four) for four in CORNERS]
 
 
 def partition_against_differential_evolution():
@@ -106,15 +112,17 @@ def mamdani_against_ferrifuzz(n, gaussian=False):
 
 
 def cases():
-    for n, m, goal in [(5000, 2.0, 10), (5000, 1.7, 3), (200_000, 2.0, None)]:
-        work = f"c-means, {n:,} x 4, 5 clusters, m = {m:g}"
-        yield Case(work, "fuzzy-c-means", goal, partial(cmeans_against_fcmeans, n, m))
+    for m, goal in [(2.0, 10), (1.7, 3)]:
+        work = f"c-means, 5,000 x 4, 5 clusters, m = {m:g}"
+        yield Case(work, "fuzzy-c-means", goal, partial(cmeans_against_fcmeans, 5000, m))
     yield Case("c-means, one attribute, 300 values", "scikit-fuzzy", 40, cmeans_against_skfuzzy)
-    for n, goal in [(63, None), (1000, 200), (10_000, 200)]:
+    for n in (63, 1000):
         work = f"entropy, {n:,} values, 4 trapezoids"
-        yield Case(work, "a loop over quad", goal, partial(entropy_against_quad, n))
-    work, peer = "partition, 300 values, 3 trapezoids", "differential_evolution"
-    yield Case(work, peer, None, partition_against_differential_evolution)
-    for n, gaussian in [(1000, False), (100_000, False), (1000, True), (100_000, True)]:
-        work = f"Mamdani, 27 rules, {n:,} rows, {'Gaussians' if gaussian else 'triangles'}"
+        yield Case(work, "a loop over quad", 200, partial(entropy_against_quad, n))
+    work = "memberships, 1,000 values, 4 trapezoids"
+    yield Case(work, "scikit-fuzzy", 1, memberships_against_skfuzzy)
+    work, peer = "fit_partition, 300 values, 3 trapezoids", "differential_evolution"
+    yield Case(work, peer, 1, partition_against_differential_evolution)
+    for n, gaussian in [(1000, False), (1000, True)]:
+        work = f"MamdaniSystem, 27 rules, {n:,} rows, {'Gaussians' if gaussian else 'triangles'}"
         yield Case(work, "ferrifuzz", 4, partial(mamdani_against_ferrifuzz, n, gaussian))

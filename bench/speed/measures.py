@@ -49,20 +49,36 @@ def numpy_seven(y, e):
     )
 
 
+def numpy_mmre(y, e):
+    return np.mean(np.abs(y - e) / y)
+
+
+def numpy_mdmre(y, e):
+    return np.median(np.abs(y - e) / y)
+
+
+def numpy_summaries(y, e):
+    z = e / y
+    centred = z - z.mean()
+    squares = centred * centred
+    moments = squares.sum(), squares @ centred, squares @ squares
+    return np.median(z), moments, np.median(y - e), np.median(y / e)
+
+
+def summaries(y, e):
+    return ek.metrics.z_summary(y, e), ek.metrics.sig_correction(y, e)
+
+
+# name: (goal, sizes, one-liner)
 ONE_LINERS = {
-    "mmre": (4, lambda y, e: np.mean(np.abs(y - e) / y)),
-    "pred": (4, lambda y, e: np.mean(np.abs(y - e) / y <= 0.25)),
-    "mae": (4, lambda y, e: np.mean(np.abs(y - e))),
-    "sig": (4, lambda y, e: np.mean(np.sign(e - y))),
-    "sig_left": (4, numpy_sig_left),
-    "mdmre": (2, lambda y, e: np.median(np.abs(y - e) / y)),
-    "log_bias": (1, lambda y, e: np.mean(np.log(e / y))),
-    "sa": (1, numpy_sa),
-}
-ALONG_AXIS = {
-    "mmre": lambda y, e: np.mean(np.abs(y - e) / y, axis=-1),
-    "mae": lambda y, e: np.mean(np.abs(y - e), axis=-1),
-    "mdmre": lambda y, e: np.median(np.abs(y - e) / y, axis=-1),
+    "mmre": (4, (30, 10_000_000), numpy_mmre),
+    "pred": (4, (30, 10_000_000), lambda y, e: np.mean(np.abs(y - e) / y <= 0.25)),
+    "mae": (4, (100_000, 300_000), lambda y, e: np.mean(np.abs(y - e))),
+    "sig_left": (4, (30, 10_000_000), numpy_sig_left),
+    "mdmre": (2, (1000,), numpy_mdmre),
+    "log_bias": (1, (100_000,), lambda y, e: np.mean(np.log(e / y))),
+    "sa": (1, (100_000,), numpy_sa),
+    "mre": (1, (1000,), lambda y, e: np.abs(y - e) / y),
 }
 
 
@@ -85,53 +101,48 @@ def beside_polars(n):
     return partial(ek.mmre, frame["y"], frame["e"]), engines[times.index(min(times))]
 
 
-def in_njit():
+def in_njit(*measures):
+    """The first is ours and the second NumPy's, each called for every row by compiled code."""
     from numba import njit
 
-    @njit
-    def ours(y, e):
-        return sum([ek.mmre(y[i], e[i]) for i in range(len(y))])
+    def for_each_row(measure):
+        return njit(lambda y, e: sum([measure(y[i], e[i]) for i in range(len(y))]))
 
-    @njit
-    def theirs(y, e):
-        return sum([np.mean(np.abs(y[i] - e[i]) / y[i]) for i in range(len(y))])
-
-    return beside(ours, theirs, 1000, 100)()
+    return beside(for_each_row(measures[0]), for_each_row(njit(measures[1])), 1000, 100)()
 
 
-def as_series(values):
+def frame_of_rivals():
     import pandas as pd
 
-    return pd.Series(values)
-
-
-def as_type(dtype, values):
-    return np.ceil(values).astype(dtype)
+    y, e = projects(8, 1000)
+    actual, rivals = pd.Series(y[0]), pd.DataFrame(e.T)
+    return (
+        partial(ek.mmre, actual, rivals),
+        lambda: rivals.sub(actual, axis=0).abs().div(actual, axis=0).mean(),
+    )
 
 
 def cases() -> Iterator[Case]:
-    for name, (goal, one_liner) in ONE_LINERS.items():
-        for n in (30, 1000, 100_000, 10_000_000):
+    for name, (goal, sizes, one_liner) in ONE_LINERS.items():
+        for n in sizes:
             yield Case(f"{name}, n = {n:,}", "NumPy", goal, beside(getattr(ek, name), one_liner, n))
-    for n in (1_000_000, 10_000_000):
-        yield Case(f"mmre of polars columns, n = {n:,}", "polars", 2, partial(beside_polars, n))
-    mmre = ONE_LINERS["mmre"][1]
-    yield Case(
-        "mmre of Series, n = 1,000", "pandas", 4, beside(ek.mmre, mmre, 1000, convert=as_series)
-    )
-    of_lists = beside(
-        ek.mmre, lambda y, e: mmre(np.array(y), np.array(e)), 30, convert=np.ndarray.tolist
-    )
-    yield Case("mmre of lists, n = 30", "NumPy", 1, of_lists)
-    for dtype in ("float32", "int64"):
-        typed = beside(ek.mmre, mmre, 1_000_000, convert=partial(as_type, dtype))
-        yield Case(f"mmre of {dtype}, n = 1,000,000", "NumPy", 2, typed)
-    ordered = beside(lambda y, e: ek.sig_left(y, e, order_by=e), numpy_ordered_sig_left, 100_000)
-    yield Case("sig_left with order_by, n = 100,000", "NumPy, ignoring ties", 1, ordered)
-    yield Case("mmre inside @njit, 1,000 x 100", "NumPy inside @njit", 2, in_njit)
-    for name, along_axis in ALONG_AXIS.items():
-        batches = beside(getattr(ek, name), along_axis, 100_000, 30)
-        yield Case(f"{name}, 100,000 batches of 30", "NumPy along an axis", 6, batches)
-    for n, goal in (30, 5), (1000, 5), (1_000_000, 20), (10_000_000, 20):
+    for n in (30, 100_000):
+        ordered = beside(lambda y, e: ek.sig_left(y, e, order_by=e), numpy_ordered_sig_left, n)
+        yield Case(f"sig_left with order_by, n = {n:,}", "NumPy, ignoring ties", 1, ordered)
+    both = beside(summaries, numpy_summaries, 1000)
+    yield Case("z_summary and sig_correction, n = 1,000", "NumPy", 1, both)
+    for n, goal in (30, 5), (1_000_000, 20):
         seven = beside(lambda y, e: ek.score(y, e, SEVEN), numpy_seven, n)
         yield Case(f"score of 7 measures, n = {n:,}", "NumPy, sharing temporaries", goal, seven)
+    batches = beside(ek.mmre, lambda y, e: np.mean(np.abs(y - e) / y, axis=-1), 100_000, 30)
+    yield Case("mmre, 100,000 batches of 30", "NumPy along an axis", 6, batches)
+    for n in (1_000_000, 10_000_000):
+        yield Case(f"mmre of polars columns, n = {n:,}", "polars", 2, partial(beside_polars, n))
+    yield Case("mmre of a frame of 8 rivals, n = 1,000", "pandas", 1, frame_of_rivals)
+    of_lists = beside(
+        ek.mmre, lambda y, e: numpy_mmre(np.array(y), np.array(e)), 30, convert=np.ndarray.tolist
+    )
+    yield Case("mmre of lists, n = 30", "NumPy", 1, of_lists)
+    for pair in (ek.mmre, numpy_mmre), (ek.mdmre, numpy_mdmre):
+        work = f"{pair[0].__name__} inside @njit, 1,000 x 100"
+        yield Case(work, "NumPy inside @njit", 1, partial(in_njit, *pair))

@@ -1,12 +1,11 @@
 """The voting ensemble's models and the baselines."""
 
-import warnings
 from functools import partial
 
 import numpy as np
 
 from effortkit import models
-from effortkit._checks import ExtrapolationWarning
+from effortkit.fuzzy import memberships
 
 from ..harness import Case
 
@@ -49,22 +48,6 @@ def grnn_predict(d):
     return partial(ours.predict, new), theirs
 
 
-def leave_one_out(name, n, d):
-    """The peer refits the same estimator, so both give the same estimates."""
-    from sklearn.model_selection import LeaveOneOut, cross_val_predict
-
-    import effortkit as ek
-
-    X, y = projects(n, d)
-    model = getattr(models, name)()
-
-    def theirs():
-        with warnings.catch_warnings(action="ignore", category=ExtrapolationWarning):
-            return cross_val_predict(model, X, y, cv=LeaveOneOut())
-
-    return lambda: ek.evaluate(X, y, {name: model}, cv="loo").predictions[name], theirs
-
-
 def lp4ee_fit():
     from scipy.optimize import linprog
 
@@ -87,32 +70,74 @@ def analogy(n, d):
     )
 
 
-def atlm_fit():
+def fit_and_predict(name, make_peer):
+    X, y = projects(500, 10)
+    ours, peer = getattr(models, name)(), make_peer()
+    return lambda: ours.fit(X, y).predict(X), lambda: peer.fit(np.log(X), np.log(y)).predict(
+        np.log(X)
+    )
+
+
+def linear():
     from sklearn.linear_model import LinearRegression
 
-    X, y = projects(500, 10)
-    return partial(models.ATLM().fit, X, y), partial(LinearRegression().fit, np.log(X), np.log(y))
+    return LinearRegression()
 
 
-def stepwise_fit():
+def lasso():
     from sklearn.linear_model import LassoLarsIC
 
-    X, y = projects(500, 10)
-    theirs = partial(LassoLarsIC("aic").fit, np.log(X), np.log(y))
-    return partial(models.StepwiseLogLinear().fit, X, y), theirs
+    return LassoLarsIC("aic")
+
+
+def vote():
+    """A selected line, a plain line and two smooth nonlinear models: no library has the paper's."""
+    from sklearn.ensemble import VotingRegressor
+    from sklearn.neighbors import KNeighborsRegressor
+    from sklearn.svm import SVR
+
+    members = [lasso(), linear(), KNeighborsRegressor(weights="distance"), SVR()]
+    return VotingRegressor([(type(member).__name__, member) for member in members])
+
+
+def fuzzy_analogy_predict():
+    X, y = projects(1000, 6)
+    model = models.FuzzyAnalogy(alpha=2, log_skewed=False).fit(X, y)
+    partitions, importances = model.partitions_.values(), np.array([*model.importances_.values()])
+
+    def degrees(rows):
+        return [memberships(x, p.sets).T for x, p in zip(rows.T, partitions, strict=True)]
+
+    past, new = degrees(X), X[:200]
+
+    def theirs():
+        pairs = zip(degrees(new), past, strict=True)
+        each = np.stack([np.minimum(a[..., None], b[:, None]).max(axis=0) for a, b in pairs], -1)
+        order = np.argsort(-each)
+        steps = np.diff(np.cumsum(importances[order], -1) ** 2, prepend=0)
+        overall = np.vecdot(np.take_along_axis(each, order, -1), steps)
+        weights = overall * (overall >= np.partition(overall, -5)[:, -5, None] * (1 - 1e-9))
+        return weights @ y / weights.sum(axis=1)
+
+    np.testing.assert_allclose(model.predict(new), theirs())
+    return partial(model.predict, new), theirs
 
 
 def cases():
     yield Case(f"ANFIS fit, 300 x 3, 27 rules, {EPOCHS} epochs", "anfis-toolbox", 10, anfis_fit)
-    for d in (6, 20):
-        work = f"GRNN prediction, 1000 x 1000, {d} drivers"
-        yield Case(work, "scikit-learn rbf_kernel", 2, partial(grnn_predict, d))
-    for name in ("Analogy", "ATLM", "LP4EE", "StepwiseLogLinear", "MultipleRegression"):
-        prepare = partial(leave_one_out, name, 200, 6)
-        yield Case(f"Leave-one-out of {name}, 200 x 6", "cross_val_predict", 30, prepare)
-    yield Case("LP4EE fit, 500 x 10", "SciPy linprog (HiGHS)", 2, lp4ee_fit)
-    yield Case("ATLM fit, 500 x 10", "scikit-learn LinearRegression", 2, atlm_fit)
-    yield Case("StepwiseLogLinear fit, 500 x 10", "scikit-learn LassoLarsIC", 2, stepwise_fit)
-    for n in (500, 50_000):
-        work = f"Analogy fit and prediction, {n:,} x 5"
-        yield Case(work, "scikit-learn KNeighborsRegressor", 2, partial(analogy, n, 5))
+    work = "GRNN prediction, 1,000 x 1,000, 20 drivers"
+    yield Case(work, "scikit-learn's rbf_kernel", 2, partial(grnn_predict, 20))
+    work = "FuzzyAnalogy prediction, 200 x 1,000, 6 drivers"
+    yield Case(work, "the formula in NumPy", 1, fuzzy_analogy_predict)
+    yield Case("LP4EE fit, 500 x 10", "SciPy's linprog (HiGHS)", 1, lp4ee_fit)
+    work = "Analogy fit and prediction, 50,000 x 5"
+    yield Case(work, "KNeighborsRegressor", 1, partial(analogy, 50_000, 5))
+    for name, peer, make_peer in [
+        ("ATLM", "LinearRegression", linear),
+        ("StepwiseLogLinear", "LassoLarsIC", lasso),
+        ("MultipleRegression", "LassoLarsIC", lasso),
+        ("Mamdani", "LassoLarsIC (a simpler model)", lasso),
+        ("Voting", "VotingRegressor of four (other models)", vote),
+    ]:
+        prepare = partial(fit_and_predict, name, make_peer)
+        yield Case(f"{name} fit and prediction, 500 x 10", peer, 1, prepare)

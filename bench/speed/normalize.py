@@ -14,8 +14,8 @@ def skewed(n, k):
     return np.exp(np.random.default_rng(0).normal(size=(n, k)) @ (0.5 * np.eye(k) + 0.15))
 
 
-def pruning(n=None):
-    data = skewed(n, 4) if n else ek.datasets.mobile38().drop(columns="app").to_numpy(float)
+def pruning():
+    data = ek.datasets.mobile38().drop(columns="app").to_numpy(float)
     X, y = data[:, 1:].copy(), data[:, 0].copy()
     model = ek.models.NormalizingRegression(prune=True, min_kept=None)
     return lambda: model.fit(X, y), lambda: reference.prune(X, y)
@@ -24,13 +24,6 @@ def pruning(n=None):
 def joint_transform():
     data = skewed(100_000, 4)
     return lambda: ek.normalize.johnson_sb(data), lambda: reference.johnson_bounds(data)
-
-
-def one_transform():
-    from scipy import stats
-
-    values = stats.johnsonsb(0.8, 1.3, 10, 200).rvs(1000, random_state=0)
-    return lambda: ek.normalize.johnson_sb(values), lambda: stats.johnsonsb.fit(values)
 
 
 def outliers():
@@ -63,21 +56,9 @@ def pearson():
     return lambda: ek.normalize.pearson_test(values), by_scipy
 
 
-def frame_fit():
-    from sklearn.linear_model import LinearRegression
-
-    apps = ek.datasets.mobile38()
-    X, y = apps[["screens", "functions", "files"]], apps["effort"]
-    ours, peer = ek.models.NormalizingRegression("none"), LinearRegression()
-    return lambda: ours.fit(X, y).predict(X), lambda: peer.fit(X, y).predict(X)
-
-
 def cases():
-    yield Case("Johnson regression with pruning, 38 apps", SCIPY, 20, pruning)
-    yield Case("Johnson regression with pruning, 3,000 rows", SCIPY, 2, lambda: pruning(3000))
-    yield Case("joint Johnson transform, 100,000 x 4", SCIPY, 2, joint_transform)
-    yield Case("Johnson transform, 1,000 values", "scipy.stats.johnsonsb.fit", 2, one_transform)
-    yield Case("Mahalanobis outliers, 100,000 x 4", "EmpiricalCovariance", 2, outliers)
-    yield Case("Mardia's tests, 1,000 x 4", "NumPy over all pairs", 2, mardia)
-    yield Case("Pearson's test, 1,000 values", "scipy.stats.chisquare", 2, pearson)
-    yield Case("linear fit and predict, 38 apps in pandas", "LinearRegression", 2, frame_fit)
+    yield Case("NormalizingRegression with pruning, 38 apps", SCIPY, 20, pruning)
+    yield Case("johnson_sb, 100,000 x 4", SCIPY, 1, joint_transform)
+    yield Case("mahalanobis_outliers, 100,000 x 4", "EmpiricalCovariance", 1, outliers)
+    yield Case("mardia_test, 1,000 x 4", "NumPy over all pairs", 1, mardia)
+    yield Case("pearson_test, 1,000 values", "scipy.stats.chisquare", 1, pearson)

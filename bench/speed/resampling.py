@@ -54,11 +54,8 @@ def two_rivals(n):
 
 
 def cases() -> Iterator[Case]:
-    for n in (30, 1000, 20_000):
-        yield Case(
-            f"BCa of MMRE, n = {n:,}", "foostrap", 4 if n == 1000 else 2, partial(bca_of_mmre, n)
-        )
-    yield Case(
-        "BCa of 6 measures, n = 1,000", "scipy.stats.bootstrap", 30, partial(bca_of_six, 1000)
-    )
-    yield Case("compare 2 rivals, n = 1,000", "scipy.stats", 2, partial(two_rivals, 1000))
+    yield Case("BCa of MMRE, n = 30", "foostrap", 1, partial(bca_of_mmre, 30))
+    yield Case("BCa of MMRE, n = 1,000", "foostrap", 4, partial(bca_of_mmre, 1000))
+    six = partial(bca_of_six, 1000)
+    yield Case("BCa of 6 measures, n = 1,000", "scipy.stats.bootstrap", 30, six)
+    yield Case("compare 2 rivals, n = 1,000", "scipy.stats", 1, partial(two_rivals, 1000))

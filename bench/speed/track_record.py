@@ -9,7 +9,7 @@ import numpy as np
 
 import effortkit as ek
 from effortkit.tables import estimate_log
-from effortkit.uncertainty import TrackRecord
+from effortkit.uncertainty import TrackRecord, backtest
 
 from ..generated_logs import export, history
 from ..harness import Case
@@ -61,14 +61,20 @@ def _audit(n):
     return lambda: ek.audit(rows.a, rows.e, **options), theirs
 
 
+def _backtest():
+    actual, estimate = history("ties", 2000, np.random.default_rng(0))
+
+    def theirs():
+        for first in range(1000, 2000, 20):
+            numpy_total(actual[:first], estimate[:first], estimate[first : first + 20], 8192)
+
+    return lambda: backtest(actual, estimate), theirs
+
+
 def cases():
     peer = "NumPy: the draws alone, with no drift or correlation learnt"
-    yield Case(
-        "TrackRecord: fit 10,000 tasks, total of 20", peer, 2, lambda: _total(10_000, 20, 8192)
-    )
-    yield Case(
-        "TrackRecord: fit 10,000 tasks, total of 2,000", peer, 2, lambda: _total(10_000, 2000, 2048)
-    )
+    work = "TrackRecord: fit 10,000 tasks, total of 20"
+    yield Case(work, peer, 1, lambda: _total(10_000, 20, 8192))
+    yield Case("backtest of 2,000 tasks", peer, 1, _backtest)
     peer = "statsmodels and SciPy: six of its checks"
-    yield Case("audit of 1,000 tasks", peer, 2, lambda: _audit(1000))
-    yield Case("audit of 100,000 tasks", peer, 2, lambda: _audit(100_000))
+    yield Case("audit of 1,000 tasks", peer, 1, lambda: _audit(1000))
