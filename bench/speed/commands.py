@@ -112,6 +112,6 @@ def cases():
     ]:
         prepare = partial(_beside_reading, command, locate)
         yield Case(f"effortkit {command}, {work}", "a script that only reads it", None, prepare)
-    for engine in ("c", "pyarrow"):
+    for n, engine in [(100, "c"), (1_000_000, "c"), (1_000_000, "pyarrow")]:
         peer = f"pandas.read_csv, {engine} engine"
-        yield Case("read_table, 1,000,000 rows", peer, None, partial(_read, 1_000_000, engine))
+        yield Case(f"read_table, {n:,} rows", peer, None, partial(_read, n, engine))

@@ -143,6 +143,6 @@ def cases() -> Iterator[Case]:
         ek.mmre, lambda y, e: numpy_mmre(np.array(y), np.array(e)), 30, convert=np.ndarray.tolist
     )
     yield Case("mmre of lists, n = 30", "NumPy", 1, of_lists)
-    for pair in (ek.mmre, numpy_mmre), (ek.mdmre, numpy_mdmre):
+    for pair in (ek.mmre, numpy_mmre), (ek.mdmre, numpy_mdmre), (ek.sa, numpy_sa):
         work = f"{pair[0].__name__} inside @njit, 1,000 x 100"
         yield Case(work, "NumPy inside @njit", 1, partial(in_njit, *pair))

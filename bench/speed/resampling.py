@@ -53,9 +53,21 @@ def two_rivals(n):
     return partial(ek.compare, y, {"a": e, "b": other}, rng=0), theirs
 
 
+def holm():
+    p_values = np.random.default_rng(0).random(66)
+
+    def theirs():
+        order, corrected = p_values.argsort(), np.empty(66)
+        corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(66, 0, -1))
+        return np.minimum(corrected, 1)
+
+    return partial(ek.studies.holm, p_values), theirs
+
+
 def cases() -> Iterator[Case]:
     yield Case("BCa of MMRE, n = 30", "foostrap", 1, partial(bca_of_mmre, 30))
     yield Case("BCa of MMRE, n = 1,000", "foostrap", 4, partial(bca_of_mmre, 1000))
     six = partial(bca_of_six, 1000)
     yield Case("BCa of 6 measures, n = 1,000", "scipy.stats.bootstrap", 30, six)
     yield Case("compare 2 rivals, n = 1,000", "scipy.stats", 1, partial(two_rivals, 1000))
+    yield Case("holm, 66 p-values", "NumPy, without checks", None, holm)
