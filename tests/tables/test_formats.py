@@ -8,7 +8,6 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-import python_calamine
 
 import effortkit as ek
 from effortkit.tables import line_numbers, number_column
@@ -135,7 +134,6 @@ def test_a_total_in_parquet_is_passed_over():
     assert "totals (row 3)" in read.attrs["notes"][0]
 
 
-@pytest.mark.skipif(not hasattr(python_calamine, "CellError"), reason="this reader hides errors")
 def test_a_workbooks_error_is_no_empty_cell():
     table = ek.read_table(workbook(Log=[["task", "actual"], ["a", 1], ["b", "#DIV/0!"], ["c", 2]]))
     with pytest.raises(ValueError, match="row 3, column 'actual': '#DIV/0!' is not a number"):

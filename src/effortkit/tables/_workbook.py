@@ -1,14 +1,12 @@
 """A sheet of an Excel or OpenDocument workbook as columns of text."""
 
 import datetime
-import inspect
 import io
 from typing import Any
 
 import numpy as np
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -23,16 +21,6 @@ from .roles import names_effort
 Rows = list[list[Any]]
 
 
-def _if_known(function: Any, **options: Any) -> dict[str, Any]:
-    """Those of the options that this release of the reader has."""
-    known = inspect.signature(function).parameters
-    return {name: value for name, value in options.items() if name in known}
-
-
-_SHEET_OPTIONS = _if_known(CalamineWorkbook.get_sheet_by_name, load_merged_cells=False)
-_CELL_OPTIONS = _if_known(CalamineSheet.to_python, preserve_errors=True)  # or #DIV/0! is empty
-
-
 def read_workbook(data: bytes, sheet: str | int | None) -> TextTable:
     """The sheet asked for, or else the one that holds a table of efforts."""
     try:
@@ -42,8 +30,10 @@ def read_workbook(data: bytes, sheet: str | int | None) -> TextTable:
             names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
         else:
             names = [_sheet_name([each.name for each in sheets], sheet)]
-        grids = {
-            name: book.get_sheet_by_name(name, **_SHEET_OPTIONS).to_python(False, **_CELL_OPTIONS)
+        grids = {  # without preserve_errors, #DIV/0! would pass as an empty cell
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                False, preserve_errors=True
+            )
             for name in names
         }
     except CalamineError as error:
