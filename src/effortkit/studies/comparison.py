@@ -88,7 +88,7 @@ class Comparison(Result):
     def table(self) -> Table:
         rows = []
         for name, rank in self.ranks.items():
-            pair = None if name == self.best else self.pair(self.best, name)
+            pair = None if name == self.best else self.pair(name, self.best)
             against_best = [pair.p_value, pair.effect_size] if pair else [math.nan] * 2
             rows.append(
                 [name, rank, *self.scores[name][:3], *against_best, self.versus_guessing[name]]
@@ -102,7 +102,7 @@ class Comparison(Result):
                 "low",
                 "high",
                 "p vs best",
-                "best wins",
+                "beats best",
                 "p vs guessing",
             ],
             rows,
