@@ -101,11 +101,11 @@ def _population(settings: Settings, reader: Reader) -> PowerLaw:
 def _finished_projects(table: Any, settings: Settings) -> tuple[tuple[Any, Any], Floats, Floats]:
     """The names of the size and the effort, and their values in the rows that can be used."""
     from ..tables import find_column, find_effort, number_column
-    from ..validation.selection import _usable_rows
+    from ..validation.selection import usable_rows
 
     size_name = find_column(table, str(settings.size))
     effort_name = find_effort(table.drop(columns=size_name), settings.actual)
-    effort, used, skipped, notes = _usable_rows(table, effort_name, settings.all_rows, [])
+    effort, used, skipped, notes = usable_rows(table, effort_name, settings.all_rows, [])
     size = number_column(table, size_name)[used]
     has_size = size > 0
     skipped["no size above zero"] = int(np.count_nonzero(~has_size))

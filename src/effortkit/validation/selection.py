@@ -143,7 +143,7 @@ def select_drivers(
     if both := [name for name in kept if name in dropped]:
         raise ValueError(f"{listed(both)} cannot be both kept and dropped")
     table = _without_code(with_dates(table), known)
-    y, used, skipped, notes = _usable_rows(table, effort, all_rows, _as_list(finished))
+    y, used, skipped, notes = usable_rows(table, effort, all_rows, _as_list(finished))
     rows = table[used].drop(columns=[effort])
     rivals = list(dict.fromkeys(rivals + roles.find_estimates(table, effort)))
     rivals = [name for name in rivals if name not in dropped]
@@ -172,7 +172,7 @@ def select_drivers(
             hint += ". To rank the estimates use compare, and for intervals around them forecast"
         raise ValueError(f"no column is left as a driver of {effort!r}{hint}")
     require_readable(table, [name for name in drivers if name not in labels])
-    X = rows[drivers]
+    X = rows[drivers].copy()
     for name in drivers:
         X[name] = spelled_alike(X[name])
     unit = unit_of(table, effort)
@@ -195,9 +195,10 @@ def _without_code(table: pd.DataFrame, known: KnownTable | None) -> pd.DataFrame
     return table.replace(known.missing, np.nan)
 
 
-def _usable_rows(
+def usable_rows(
     table: pd.DataFrame, effort: Any, all_rows: bool, finished: list[str]
 ) -> tuple[Floats, Mask, dict[str, int], list[str]]:
+    """The efforts of the finished rows, which those are, the others by reason, and notes."""
     amounts = number_column(table, effort)
     if (negative := amounts < 0).any():
         row = int(np.argmax(negative))
