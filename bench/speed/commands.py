@@ -112,6 +112,12 @@ def cases():
     ]:
         prepare = partial(_beside_reading, command, locate)
         yield Case(f"effortkit {command}, {work}", "a script that only reads it", None, prepare)
+    yield Case(
+        "effortkit simulate, with what each measure rewards",
+        "a script that only imports pandas",
+        None,
+        lambda: (_process("-m", "effortkit", "simulate"), _process("-c", "import pandas")),
+    )
     for n, engine in [(100, "c"), (1_000_000, "c"), (1_000_000, "pyarrow")]:
         peer = f"pandas.read_csv, {engine} engine"
         yield Case(f"read_table, {n:,} rows", peer, None, partial(_read, n, engine))

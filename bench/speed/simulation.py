@@ -73,12 +73,38 @@ def beside_numpy(metrics, measures, refitted=False):
     return ours(metrics, 300_000, rivals), partial(numpy_study, measures, 300_000, chunk, refitted)
 
 
+def on_a_table():
+    table = ek.datasets.ucp28()
+    actual, rivals = table["actual"].to_numpy(), table.filter(like="model").iloc[:, :5]
+    estimates = rivals.to_numpy().T.copy()
+
+    def theirs():
+        rng, wins = np.random.default_rng(0), 0
+        for _ in range(400):
+            rows = rng.integers(28, size=(250, 28))
+            values = np.array(six_means(actual[rows], estimates.take(rows, axis=1)))
+            wins += (values[:, :, None] < values[:, None]).sum(-1)
+
+    population = ek.studies.Resampled(actual)
+    return partial(ek.simulate, population, rivals, MEANS, n_replicates=100_000, rng=0), theirs
+
+
+def sweep_of_noise():
+    options = {"sigma": [0.2, 0.4, 0.6, 0.8], "n_replicates": 25_000, "rng": 0}
+    return (
+        partial(ek.studies.sweep, POPULATION, RIVALS, MEANS, **options),
+        partial(numpy_study, six_means, 100_000, 250, False),
+    )
+
+
 def cases() -> Iterator[Case]:
     work = "simulate 300,000 x 30 projects x 5 rivals"
     yield Case(f"{work}, 6 means", "NumPy", 10, partial(beside_numpy, MEANS, six_means))
     harder = partial(beside_numpy, HARDER, six_with_median_and_log)
     yield Case(f"{work}, with MdMRE and LSD", "NumPy", 10, harder)
     yield Case(f"{work}, one refitted", "NumPy", 2, partial(beside_numpy, MEANS, six_means, True))
+    yield Case("simulate 100,000 resamples of a table, 5 rivals", "NumPy", 1, on_a_table)
+    yield Case("sweep of 4 noise levels x 25,000", "NumPy, as many replicates", 1, sweep_of_noise)
     yield Case(
         "simulate 2,000,000 on two cores",
         "effortkit on one",
