@@ -1,6 +1,5 @@
 """Fuzzy similarity between projects: on each attribute, then by ordered weighted averaging."""
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from .._aligned import aligned_empty
 from .._checks import Floats, Ints, Mask
 from .._jit import inline, kernel
+from .._networks import Network, sorting_network
 from .._vectormath import exp, log
 
 _BLOCK = 128
@@ -34,22 +34,8 @@ def similarities(cases: Cases, queries: Floats, alpha: float, doublings: int = 0
     `queries` has one row a project, laid out like a column of ``cases.degrees``.
     """
     out = np.empty((len(queries), doublings + 1, cases.degrees.shape[1]))
-    _fill_similarities(*cases, _sorting_network(len(cases.nominal)), queries, alpha, out)
+    _fill_similarities(*cases, sorting_network(len(cases.nominal)), queries, alpha, out)
     return out
-
-
-@functools.lru_cache(maxsize=16)
-def _sorting_network(size: int) -> Ints:
-    """Batcher's merge exchange: the pairs that, each put in order, sort any `size` values."""
-    pairs = []
-    stride = top = (1 << (size - 1).bit_length()) >> 1
-    while stride:
-        merged, phase, gap = top, 0, stride
-        while gap:
-            pairs += [(i, i + gap) for i in range(size - gap) if i & stride == phase]
-            merged, phase, gap = merged >> 1, stride, merged - stride
-        stride >>= 1
-    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 @inline
@@ -69,7 +55,7 @@ def _fill_similarities(
     nominal: Mask,
     importances: Floats,
     max_min: bool,
-    network: Ints,
+    network: Network,
     queries: Floats,
     alpha: float,
     out: Floats,

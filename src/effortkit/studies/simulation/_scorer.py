@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._checks import Floats
+from ..._networks import sorting_network
 from ...metrics._kernels import SLOTS, compiled_term_writer, quantile_position, read_quantile
 from ...metrics._measure import POSITIVE_ESTIMATE, SIZE, Kind, Measure, Part, Term
 from ...metrics.absolute import _squared_error
@@ -12,7 +13,7 @@ from ...metrics.relative import _error, _log_z, _squared_log_z
 from ._draws import Draw
 from ._measures import AnyMeasure
 from ._scoring import Estimates, finisher, take_logs, tile_selector, tile_summer
-from ._tiles import LANES, NETWORK_LIMIT, aligned, sort_projects, sorting_network, to_rows
+from ._tiles import LANES, NETWORK_LIMIT, aligned, sort_projects, to_rows
 
 # The same terms on logarithms, which are then taken once for all rivals.
 _ON_LOG_SCALE: dict[Term, Term] = {_log_z: _error, _squared_log_z: _squared_error}

@@ -4,20 +4,17 @@ Loops then vectorise across replicates, whatever the number of projects, and a t
 study stays in the first-level cache. An array of one tile stands for all tiles alike.
 """
 
-import functools
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._aligned import aligned_empty
 from ..._checks import Floats
 from ..._jit import helper, kernel
+from ..._networks import Network, sorting_network
 
 LANES = 64
 NETWORK_LIMIT = 8192  # projects. Past it, NumPy's n log n sort wins
-
-Network = NDArray[np.uint32]  # pairs of positions, to be put in order one after another
 
 
 @helper
@@ -57,31 +54,9 @@ def gather(column: Floats, rows: Floats, out: Floats, j: int) -> None:
 def sort_projects(tiles: Floats) -> None:
     """Sorts each replicate's finite values in place."""
     if tiles.shape[1] <= NETWORK_LIMIT:
-        _exchange_all(tiles, sorting_network(tiles.shape[1], None))
+        _exchange_all(tiles, sorting_network(tiles.shape[1]))
     else:
         tiles.sort(axis=1)
-
-
-@functools.lru_cache(maxsize=16)
-def sorting_network(n: int, wanted: frozenset[int] | None) -> Network:
-    """Batcher's merge exchange, less the comparisons that cannot reach a `wanted` position.
-
-    A network makes the same comparisons for any data, so it vectorises across replicates.
-    """
-    rounds, positions = [], np.arange(n, dtype=np.uint32)
-    p = top = 1 << max((n - 1).bit_length() - 1, 0)
-    while p > 0:
-        q, r, d = top, 0, p
-        while d > 0:
-            low = positions[: max(n - d, 0)]
-            rounds.append(low[low & p == r, None] + np.array([0, d], np.uint32))
-            d, q, r = q - p, q // 2, p
-        p //= 2
-    needed = np.isin(positions, positions if wanted is None else list(wanted))
-    for i in reversed(range(len(rounds))):
-        rounds[i] = rounds[i][needed[rounds[i]].any(axis=1)]
-        needed[rounds[i]] = True
-    return np.concatenate(rounds)
 
 
 @helper
