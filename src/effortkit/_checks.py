@@ -53,6 +53,11 @@ def as_column(values: Any, name: str) -> Floats:
     return array
 
 
+def as_list(names: Iterable[Any] | str | None) -> list[Any]:
+    """One name, several or none, as a list."""
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only view, so that a kernel compiles once for pandas, polars and NumPy input."""
     view = array.view()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import Floats
+from .._checks import Floats, as_list
 from ..tables import (
     EstimateLog,
     find_column,
@@ -55,7 +55,7 @@ def audit_log(
         return None if values is None else values[used]
 
     meaning_column = find_meaning_column(log, meaning)
-    scopes = [find_column(table, name) for name in _as_list(scope)]
+    scopes = [find_column(table, name) for name in as_list(scope)]
     sizes = None if log.in_points else log.points
     if size is not None:
         sizes = number_column(table, find_column(table, size))
@@ -90,10 +90,6 @@ def audit_log(
 def unestimated_effort(log: EstimateLog) -> Floats:
     """The actuals of finished tasks that had no estimate."""
     return log.actual[log.unestimated & ~log.open & ~log.cancelled]
-
-
-def _as_list(names: str | Sequence[str] | None) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names or []
 
 
 def _groups(log: EstimateLog, by: str) -> pd.Series:

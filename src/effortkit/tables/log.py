@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._checks import Floats, Ints, Mask
+from .._checks import Floats, Ints, Mask, as_list
 from . import roles
 from ._status import classify
 from ._units import stated_units, unify_units
@@ -213,7 +213,7 @@ def estimate_log(
     'Using 1 of 2 rows; skipped: 1 still open.'
     """
     check_hours_per_day(hours_per_day)
-    named = [find_column(table, name) for name in _as_list(estimates)]
+    named = [find_column(table, name) for name in as_list(estimates)]
     actual = roles.find_effort(table if actual is not None else table.drop(columns=named), actual)
     names = list(dict.fromkeys(named)) or _find_estimates(table, actual, points)
     if actual in names:
@@ -231,7 +231,7 @@ def estimate_log(
     in_points = points and unit != "points" and estimate_unit == "points"
     unit, notes = (unit, []) if in_points else unify_units(table, amounts, stated, hours_per_day)
 
-    progress = classify(table, _as_list(finished))
+    progress = classify(table, as_list(finished))
     has_actual = amounts[actual] > 0
     filled = {name: np.abs(amounts[name]) > 0 for name in names}
     has_estimate = np.all(list(filled.values()), axis=0)
@@ -276,10 +276,6 @@ def _gaps_among_rivals(filled: dict[Any, Mask], has_actual: Mask) -> list[str]:
         for name, own in filled.items()
         if (lost := int(np.count_nonzero(usable & ~own)))
     ]
-
-
-def _as_list(names: Iterable[Any] | str) -> list[Any]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _find_estimates(table: pd.DataFrame, actual: Any, points: bool) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import Floats, Mask
+from .._checks import Floats, Mask, as_list
 from .._render import Table
 from .._results import Result
 from ..tables import roles
@@ -132,7 +132,7 @@ def select_drivers(
         table = table.to_pandas()
     known = recognise_table(table.columns)
     kept, dropped, labels, rivals = (
-        [find_column(table, name) for name in _as_list(names)]
+        [find_column(table, name) for name in as_list(names)]
         for names in (keep, drop, categories, estimates)
     )
     if effort is None and known is not None:
@@ -143,7 +143,7 @@ def select_drivers(
     if both := [name for name in kept if name in dropped]:
         raise ValueError(f"{listed(both)} cannot be both kept and dropped")
     table = _without_code(with_dates(table), known)
-    y, used, skipped, notes = usable_rows(table, effort, all_rows, _as_list(finished))
+    y, used, skipped, notes = usable_rows(table, effort, all_rows, as_list(finished))
     rows = table[used].drop(columns=[effort])
     rivals = list(dict.fromkeys(rivals + roles.find_estimates(table, effort)))
     rivals = [name for name in rivals if name not in dropped]
@@ -177,10 +177,6 @@ def select_drivers(
         X[name] = spelled_alike(X[name])
     unit = unit_of(table, effort)
     return DriverSelection(X, y, table, used, effort, unit, rivals, left_out, skipped, known, notes)
-
-
-def _as_list(names: Names) -> list[Any]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _present(table: pd.DataFrame, names: Iterable[str]) -> list[Any]:
